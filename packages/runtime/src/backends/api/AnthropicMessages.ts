@@ -6,7 +6,7 @@ import { normalizeContext } from "@earendil-works/pi-ai/utils/transcript"
 import type { IncomingMessage } from "node:http"
 import { readAnthropicError } from "./AnthropicErrors.ts"
 import { type Entry, findEntry, newestOf } from "./Catalogue.ts"
-import { exchange } from "./Exchange.ts"
+import { exchange, replyOf } from "./Exchange.ts"
 import type { Outcome, Provider, SearchLog, Server, Turn } from "./Provider.ts"
 
 const UNLISTED: Omit<Entry, "id"> = {
@@ -89,13 +89,14 @@ export const anthropicMessages = (server: Server): Provider => {
       return asResponse(await open("/messages?beta=true", all, body))
     })
     const entry = entryFor(turn.model)
-    const message = await stream(entry, normalizeContext(turn.context), {
+    const events = stream(entry, normalizeContext(turn.context), {
       ...thinking(entry, turn.effort),
       client,
       cacheRetention: search ? "none" : "short",
       signal: turn.signal,
       onProviderStreamEvent: (event) => (turn.alive(), search && noteSearch(search, event as SearchEvent)),
-    }).result()
+    })
+    const message = await replyOf(events)
     if (message.stopReason !== "error" && message.stopReason !== "aborted") return { message }
 
     const text = message.errorMessage ?? ""

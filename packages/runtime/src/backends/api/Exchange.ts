@@ -1,5 +1,6 @@
 /** Opens a reply's stream, and sorts a failure by what the engine should do about it. */
 import { BackendError } from "@convoke/core/engine"
+import type { AssistantMessage, AssistantMessageEventStream } from "@earendil-works/pi-ai"
 import type { IncomingMessage, OutgoingHttpHeaders } from "node:http"
 import type { Server, Turn } from "./Provider.ts"
 
@@ -121,4 +122,10 @@ export const exchange = (server: Server, turn: Turn): Exchange => {
     failure: (read, text) =>
       classify(server, turn.model, refused ?? { status: undefined, retryAfter: undefined, body: text }, read),
   }
+}
+
+/** The reply that pi-ai reads from a stream. It keeps every event until that is taken, at many times the text's size. */
+export const replyOf = async (events: AssistantMessageEventStream): Promise<AssistantMessage> => {
+  for await (const _ of events);
+  return events.result()
 }

@@ -1,6 +1,6 @@
 /** OpenAI's two APIs: Responses for OpenAI itself, Chat Completions for servers like it. pi-ai speaks both. */
 import { BackendError } from "@convoke/core/engine"
-import type { Api, AssistantMessage, Model, StreamOptions } from "@earendil-works/pi-ai"
+import type { Api, AssistantMessageEventStream, Model, StreamOptions } from "@earendil-works/pi-ai"
 import * as Chat from "@earendil-works/pi-ai/api/openai-completions"
 import * as Responses from "@earendil-works/pi-ai/api/openai-responses"
 import { clampThinkingLevel } from "@earendil-works/pi-ai/models"
@@ -9,7 +9,7 @@ import { normalizeContext } from "@earendil-works/pi-ai/utils/transcript"
 import { Readable } from "node:stream"
 import { addOpenRouterPrices } from "../Prices.ts"
 import { undated } from "./Catalogue.ts"
-import { exchange } from "./Exchange.ts"
+import { exchange, replyOf } from "./Exchange.ts"
 import { readOpenAiError } from "./OpenAiErrors.ts"
 import type { Outcome, Provider, SearchLog, Server, Turn } from "./Provider.ts"
 
@@ -87,7 +87,7 @@ const request = async (
   server: Server,
   turn: Turn,
   path: string,
-  start: (options: StreamOptions) => { readonly result: () => Promise<AssistantMessage> },
+  start: (options: StreamOptions) => AssistantMessageEventStream,
 ): Promise<Outcome> => {
   const { open, failure } = exchange(server, turn)
   const headers = server.key === "" ? {} : { authorization: `Bearer ${server.key}` }
@@ -99,7 +99,7 @@ const request = async (
     tail = (tail + chunk.toString()).slice(-TAIL_LENGTH)
     turn.alive()
   }
-  const message = await start({
+  const events = start({
     apiKey: "sk-unused",
     cacheRetention: "short",
     signal: turn.signal,
@@ -114,7 +114,8 @@ const request = async (
       failed ??= (event as StreamEvent).response?.error
       if (turn.search) noteSearch(turn.search, event as StreamEvent)
     },
-  }).result()
+  })
+  const message = await replyOf(events)
   if (message.stopReason !== "error" && message.stopReason !== "aborted") return { message }
 
   if (refusal !== undefined) message.errorMessage = refusal
