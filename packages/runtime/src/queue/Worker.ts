@@ -33,7 +33,7 @@ export interface WorkerOptions extends Pick<RunOptions, "backend" | "concurrency
 
 /** A worker that takes calls until its scope closes. */
 export interface Worker {
-  /** Takes no more calls, and waits for those that it has. */
+  /** Takes no more calls, and waits for those that it has, unless they wait for an owner who is gone. */
   readonly drain: Effect.Effect<void>
   /** The same, but it stops their agents, and hands the calls back for other workers. */
   readonly abort: Effect.Effect<void>
@@ -106,15 +106,21 @@ export const startWorker = Effect.fnUntraced(function* (
     Effect.ensuring(Effect.sync(() => (busy--, bell.openUnsafe()))),
   )
 
+  const dismiss = (count: number): void => {
+    for (const orphan of leases.orphans().slice(0, count)) orphan.openUnsafe()
+  }
   const take = Effect.gen(function* () {
     bell.closeUnsafe()
     // A full batch puts its queue at the back, so neither starves the other.
     for (const queue of Array.from(stirred)) {
-      const batchSize = slots - busy
+      // An orphan has its slot only for as long as no other call wants it.
+      const free = Math.max(0, slots - busy)
+      const batchSize = free + leases.orphans().length
       if (batchSize === 0 || phase !== "taking") return
       stirred.delete(queue)
       const jobs = yield* boss((it) => it.fetch<unknown>(queue, { batchSize }))
       if (jobs.length === batchSize) stirred.add(queue)
+      dismiss(Math.max(0, jobs.length - free))
       busy += jobs.length
       for (const job of jobs) yield* FiberSet.run(serving, run(job))
     }
@@ -129,14 +135,8 @@ export const startWorker = Effect.fnUntraced(function* (
     if (what === "post") leases.get(subject)?.bell.openUnsafe()
     if (what === "closed") leases.get(subject)?.ended.openUnsafe()
   })
-  yield* Effect.forkScoped(
-    Effect.forever(
-      Effect.delay(
-        Effect.sync(() => stir(queues)),
-        TICK,
-      ),
-    ),
-  )
+  const tick = Effect.sync(() => (phase === "taking" ? stir(queues) : dismiss(Infinity)))
+  yield* Effect.forkScoped(Effect.forever(Effect.delay(tick, TICK)))
   const taking = yield* Effect.forkScoped(
     Effect.repeat(bell.whenOpen(database.persist(take)), { while: () => phase === "taking" }),
   )

@@ -1,4 +1,9 @@
-/** The jobs that a worker holds. pg-boss keeps their leases; this renews them, and ends those that are lost. */
+/**
+ * The jobs that a worker holds. pg-boss keeps their leases; this renews them, and ends those that are lost.
+ *
+ * Only an owner can grant a turn, as it keeps the ceilings. An agent that wants one from an owner who is gone is an
+ * orphan: it spends nothing and keeps its conversation, for a resume to carry on, until it is dismissed.
+ */
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
@@ -21,6 +26,8 @@ export interface Lease {
   attended: boolean
   /** Looks now. */
   readonly isAttended: Effect.Effect<boolean>
+  /** Run it while the agent waits for a turn. It ends if the agent is dismissed as an orphan. */
+  readonly dismissal: Effect.Effect<void>
 }
 
 /** All the leases of a worker. */
@@ -29,16 +36,22 @@ export interface Leases {
   readonly hold: (job: BossJob<unknown>) => Effect.Effect<Lease, never, Scope.Scope>
   readonly get: (id: string) => Lease | undefined
   readonly endAll: () => void
+  /** For each orphan, the oldest first, a latch that dismisses it. */
+  readonly orphans: () => ReadonlyArray<Latch.Latch>
 }
 
 interface Held {
   readonly job: BossJob<unknown>
   readonly lease: Lease
   renewedAt: number
+  /** Closed while its agent waits for a turn. */
+  readonly waiting: Latch.Latch
 }
 
 /** With the database away, nobody can retake a job, so agents get this many leases' time before they are stopped. */
 const LEASES_OF_PATIENCE = 2
+/** How long an orphan waits. Agent CLIs wait a day for a hook or a tool, and would then go on without a grant. */
+const ORPHAN_SECONDS = 3600
 
 /** An owner could not be seen while the server was down. */
 const LOOK = `
@@ -62,6 +75,7 @@ export const keepLeases = Effect.fnUntraced(function* (
       const attended = unseen < secondsOf(one)
       if (attended !== one.lease.attended || posts > one.lease.read) one.lease.bell.openUnsafe()
       one.lease.attended = attended
+      if (unseen > ORPHAN_SECONDS) one.waiting.openUnsafe()
     }
   })
 
@@ -93,9 +107,13 @@ export const keepLeases = Effect.fnUntraced(function* (
   return {
     get: (id) => held.get(id)?.lease,
     endAll: () => held.forEach(({ lease }) => lease.ended.openUnsafe()),
+    orphans: () =>
+      [...held.values()].flatMap(({ lease, waiting }) => (lease.attended || waiting.isOpen() ? [] : [waiting])),
     hold: (job) => {
+      const waiting = Latch.makeUnsafe(true)
       const one: Held = {
         job,
+        waiting,
         renewedAt: performance.now(),
         lease: {
           id: job.id,
@@ -105,6 +123,7 @@ export const keepLeases = Effect.fnUntraced(function* (
           read: 0,
           attended: true,
           isAttended: Effect.suspend(() => Effect.map(persist(look([one])), () => one.lease.attended)),
+          dismissal: Effect.ensuring(Effect.andThen(waiting.close, waiting.await), waiting.open),
         },
       }
       return Effect.acquireRelease(

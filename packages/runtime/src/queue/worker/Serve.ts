@@ -27,14 +27,9 @@ export interface Shared {
 type Send = (message: Message) => void
 
 const PULSE_MS = 500
-/** With no owner there is no ceiling, so an agent gets only this many more turns to finish. */
-const TURNS_UNATTENDED = 5
 
 // As a crash, it has a resume start the call again.
-const ORPHANED = new BackendError({
-  kind: "crashed",
-  message: `the run's owner was out of reach for ${TURNS_UNATTENDED} turns`,
-})
+const ORPHANED = new BackendError({ kind: "crashed", message: "the run's owner was out of reach" })
 
 const rejected = ({ message }: { readonly message: string }): BackendError =>
   new BackendError({ kind: "rejected", message })
@@ -98,16 +93,10 @@ const converse = Effect.fnUntraced(function* ({ database, log, siteOf }: Shared,
   }
   const granted = Latch.makeUnsafe()
   let asked = ""
-  let ungranted = 0
-  // With no owner to ask, an agent that is nearly done finishes, so that a resume finds its answer.
-  const beforeTurn = Effect.gen(function* () {
-    if (lease.attended) {
-      granted.closeUnsafe()
-      send({ _tag: "TurnAsked", id: (asked = randomUUID()) })
-      yield* granted.await
-    }
-    ungranted = lease.attended ? 0 : ungranted + 1
-    if (ungranted > TURNS_UNATTENDED) return yield* ORPHANED
+  const beforeTurn = Effect.suspend(() => {
+    granted.closeUnsafe()
+    send({ _tag: "TurnAsked", id: (asked = randomUUID()) })
+    return Effect.raceFirst(granted.await, Effect.andThen(lease.dismissal, Effect.fail(ORPHANED)))
   })
 
   let round = Math.max(0, ...history.map(({ message }) => (message._tag === "Next" ? message.round : 0)))
@@ -151,7 +140,6 @@ const converse = Effect.fnUntraced(function* ({ database, log, siteOf }: Shared,
       ;[round, isWorking] = [message.round, true]
       playing = yield* play(message.correction)
     }
-    if (!lease.attended) granted.openUnsafe()
   }
 }, Effect.scoped)
 
