@@ -19,7 +19,7 @@ import { metaRules } from "./rules/Meta.ts"
 import { nameRules } from "./rules/Names.ts"
 import { referenceRules, savedRules } from "./rules/Project.ts"
 import { needsValidator, schemaRule } from "./rules/Schemas.ts"
-import { RULES } from "./Rules.ts"
+import { RULES } from "./Severities.ts"
 import { silencedIn } from "./Silence.ts"
 
 /** A finding, with what the auditor knows beyond it. */

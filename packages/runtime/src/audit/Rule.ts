@@ -8,7 +8,7 @@ import type { Finding } from "../Rejected.ts"
 import type { ParsedScript } from "../script/Parse.ts"
 import type { Facts } from "./flow/Facts.ts"
 import type { Outline } from "./Outline.ts"
-import type { RuleId } from "./Rules.ts"
+import type { RuleId } from "./Severities.ts"
 
 /** Replaces a range of a script's text. */
 export interface Edit {

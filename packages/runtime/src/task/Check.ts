@@ -2,8 +2,8 @@ import * as Effect from "effect/Effect"
 import type { WorkflowFile } from "../FrontEnd.ts"
 import type { Finding } from "../Rejected.ts"
 import { analyze } from "./Analyze.ts"
-import { mermaidOf } from "./Describe.ts"
-import { checkRepository } from "./Repository.ts"
+import { mermaidOf } from "./graph/Describe.ts"
+import { checkRepository } from "./graph/Repository.ts"
 
 /** Every finding on a task file, its imports and its config, and its graph if that could be read. It changes nothing. */
 export const checkTask = (

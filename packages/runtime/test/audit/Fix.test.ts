@@ -2,7 +2,7 @@ import * as fc from "fast-check"
 import { globSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
-import { RULES } from "../../src/audit/Rules.ts"
+import { RULES } from "../../src/audit/Severities.ts"
 import { audit, fix, withHead } from "./Harness.ts"
 
 const ROOT = join(import.meta.dirname, "../../../..")

@@ -3,7 +3,7 @@ import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { auditScript } from "../../src/audit/Audit.ts"
 import { fixScript } from "../../src/audit/Fix.ts"
-import { RULES } from "../../src/audit/Rules.ts"
+import { RULES } from "../../src/audit/Severities.ts"
 import { scratch } from "../script/Harness.ts"
 
 /** The first line of a case, unless it has a `meta` of its own. */

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import { basename } from "node:path"
-import { expansionLimit } from "../Graph.ts"
+import { expansionLimit } from "../graph/Graph.ts"
 import { canonicalJson, parseItems } from "../Items.ts"
 import type { ForeachNode, TaskNode } from "../Model.ts"
 import { NodeFailed, type NodeResult, type NodeRun, share } from "./NodeRun.ts"

@@ -5,9 +5,9 @@ import * as Result from "effect/Result"
 import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { isWithin, realPath } from "../../permissions/Paths.ts"
-import type { MockOptions } from "../Config.ts"
 import type { Role } from "../Model.ts"
-import { readTextFile } from "../ProjectFiles.ts"
+import type { MockOptions } from "../read/Config.ts"
+import { readTextFile } from "../read/ProjectFiles.ts"
 
 /** What the mock invoker is told of a call. The snake-case names are those that `fail_when` selects by. */
 export type CallFacts = {

@@ -1,8 +1,8 @@
 /** What every kind of node has at hand while it runs. */
 import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
-import type { Config } from "../Config.ts"
 import type { Quote, TaskNode, Worktree } from "../Model.ts"
+import type { Config } from "../read/Config.ts"
 import type { Lines } from "./Lines.ts"
 import type { ResultFile, ResultFiles } from "./ResultFiles.ts"
 import type { Ticket } from "./Turns.ts"

@@ -1,9 +1,17 @@
 /** Checks what only the whole graph can tell: cycles, and what each node may quote. */
+import { type Faults, quote } from "../Faults.ts"
+import {
+  type AgentNode,
+  type ForeachNode,
+  type Link,
+  MAX_NODES,
+  type Quote,
+  quotesIn,
+  type TaskNode,
+} from "../Model.ts"
 import type { Composed } from "./Compose.ts"
-import { type Faults, quote } from "./Faults.ts"
 import type { Project } from "./Imports.ts"
-import { type AgentNode, type ForeachNode, type Link, MAX_NODES, type Quote, quotesIn, type TaskNode } from "./Model.ts"
-import { checkLines } from "./Worktrees.ts"
+import { checkLines } from "./Lines.ts"
 
 type Nodes = Composed["nodes"]
 

@@ -1,7 +1,7 @@
 /** A task's graph for people to read. */
-import type { Task } from "./Analyze.ts"
+import type { Task } from "../Analyze.ts"
+import type { AgentNode, Role, TaskNode } from "../Model.ts"
 import { inRunningOrder } from "./Graph.ts"
-import type { AgentNode, Role, TaskNode } from "./Model.ts"
 
 const plural = (count: number, noun: string, many = `${noun}s`): string => `${count} ${count === 1 ? noun : many}`
 

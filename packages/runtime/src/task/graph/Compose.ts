@@ -1,11 +1,11 @@
 /** Turns the nodes of every file into one graph, in which each name is bound to the node that it means. */
-import { quote, type Written } from "./Faults.ts"
+import { quote, type Written } from "../Faults.ts"
+import { type AgentNode, type AgentSettings, type ForeachNode, ROLES, type TaskNode } from "../Model.ts"
+import { loneReference } from "../read/Reference.ts"
+import { LINK_SIZE } from "../read/TaskFile.ts"
 import { type Layout, outwardFrom, type Placed, type Project } from "./Imports.ts"
-import { type AgentNode, type AgentSettings, type ForeachNode, ROLES, type TaskNode } from "./Model.ts"
-import { loneReference } from "./Reference.ts"
-import { LINK_SIZE } from "./TaskFile.ts"
+import { worktreeOf } from "./Lines.ts"
 import { makeTemplates, type Resolve } from "./Templates.ts"
-import { worktreeOf } from "./Worktrees.ts"
 
 /** The whole graph. */
 export interface Composed {

@@ -1,11 +1,11 @@
 /** Checks that each provider that a node names can be run. It starts nothing. */
 import { Effort } from "@convoke/core/engine"
 import * as Schema from "effect/Schema"
-import { findProgram, whyNoReasoning } from "../backends/command/CommandLine.ts"
-import { type Alias, CONFIG_FILE } from "./Config.ts"
-import { quote } from "./Faults.ts"
+import { findProgram, whyNoReasoning } from "../../backends/command/CommandLine.ts"
+import { quote } from "../Faults.ts"
+import type { AgentNode, Provider } from "../Model.ts"
+import { type Alias, CONFIG_FILE } from "../read/Config.ts"
 import type { Project } from "./Imports.ts"
-import type { AgentNode, Provider } from "./Model.ts"
 
 const checkAlias = (alias: Alias, node: AgentNode, { place, faults }: Project): void => {
   const { name, invocation, commandAt, transportAt } = alias

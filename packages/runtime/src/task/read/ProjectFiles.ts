@@ -4,7 +4,7 @@ import * as Result from "effect/Result"
 import { isUtf8 } from "node:buffer"
 import { readFileSync, statSync } from "node:fs"
 import { join, relative, sep } from "node:path"
-import { isWithin } from "../permissions/Paths.ts"
+import { isWithin } from "../../permissions/Paths.ts"
 
 const MEGABYTE = 1024 * 1024
 const CLOSED_FOLDERS = new Set(["execution-stages", "execution-results", "preflight", "locks"])

@@ -1,7 +1,7 @@
 /** YAML as a tree in which everything knows its line. Aliases are shared, and counted as if they were copied. */
 import * as Result from "effect/Result"
 import { isAlias, isMap, isScalar, isSeq, LineCounter, type Pair, type ParsedNode, parseDocument } from "yaml"
-import { type At, type Faults, quote } from "./Faults.ts"
+import { type At, type Faults, quote } from "../Faults.ts"
 
 /** A value and the line of its key, or its own if it has no key. */
 export interface Entry {

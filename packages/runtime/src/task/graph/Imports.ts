@@ -1,15 +1,15 @@
 /** Follows imports and `foreach` children, and gives every node its id in the whole graph. */
 import * as Result from "effect/Result"
 import { dirname } from "node:path"
-import { once, shownPath } from "../catalog/Files.ts"
-import { locate, realPath } from "../permissions/Paths.ts"
-import type { Place } from "../Place.ts"
-import type { Config } from "./Config.ts"
-import { type At, type Faults, quote, siteOf, type Written } from "./Faults.ts"
-import { MAX_NODES } from "./Model.ts"
-import type { Declared, Import, Inclusion } from "./Nodes.ts"
-import { MAX_SOURCE_MB, readTextFile, whyClosed } from "./ProjectFiles.ts"
-import { readTaskFile, type TaskFile } from "./TaskFile.ts"
+import { once, shownPath } from "../../catalog/Files.ts"
+import { locate, realPath } from "../../permissions/Paths.ts"
+import type { Place } from "../../Place.ts"
+import { type At, type Faults, quote, siteOf, type Written } from "../Faults.ts"
+import { MAX_NODES } from "../Model.ts"
+import type { Config } from "../read/Config.ts"
+import type { Declared, Import, Inclusion } from "../read/Nodes.ts"
+import { MAX_SOURCE_MB, readTextFile, whyClosed } from "../read/ProjectFiles.ts"
+import { readTaskFile, type TaskFile } from "../read/TaskFile.ts"
 
 const MAX_DEPTH = 50
 const MAX_TOTAL_SIZE = 32 * 1024 * 1024

@@ -1,10 +1,10 @@
 /** Reads the entries of `nodes` and `imports`, and checks what can be told from one entry alone. */
 import type * as Schema from "effect/Schema"
+import { type At, quote, type Written } from "../Faults.ts"
+import { whyNotItems } from "../Items.ts"
+import { type AgentSettings, type Provider, ROLES } from "../Model.ts"
 import { type Config, readBudget } from "./Config.ts"
-import { type At, quote, type Written } from "./Faults.ts"
 import type { Field } from "./Field.ts"
-import { whyNotItems } from "./Items.ts"
-import { type AgentSettings, type Provider, ROLES } from "./Model.ts"
 import { loneReference } from "./Reference.ts"
 
 /** The use of another file, by an import or a `foreach` node. */

@@ -1,15 +1,15 @@
 /** Binds the references in prompts. Files and variables are read here, once, and what they hold stays text. */
 import * as Result from "effect/Result"
 import { basename, normalize } from "node:path"
-import { once } from "../catalog/Files.ts"
-import { from, isWithin, locate, realPath } from "../permissions/Paths.ts"
-import { isProviderKey } from "../permissions/Secrets.ts"
-import { quote, type Written } from "./Faults.ts"
+import { once } from "../../catalog/Files.ts"
+import { from, isWithin, locate, realPath } from "../../permissions/Paths.ts"
+import { isProviderKey } from "../../permissions/Secrets.ts"
+import { quote, type Written } from "../Faults.ts"
+import type { Link, Role, Template, Text } from "../Model.ts"
+import { readTextFile, whyClosed } from "../read/ProjectFiles.ts"
+import { parseReference, SUFFIXES } from "../read/Reference.ts"
 import { type Layout, outwardFrom, type Placed, type Project, type Scope } from "./Imports.ts"
-import type { Link, Role, Template, Text } from "./Model.ts"
-import { readTextFile, whyClosed } from "./ProjectFiles.ts"
-import { parseReference, SUFFIXES } from "./Reference.ts"
-import { worktreeOf } from "./Worktrees.ts"
+import { worktreeOf } from "./Lines.ts"
 
 /** Finds the node that a name means in a scope. If there is none, it reports that `subject` names it. */
 export type Resolve = (name: Written, scope: Scope, subject: string, group: string | undefined) => Link | undefined

@@ -3,7 +3,7 @@
  * finds them all. So does `null`.
  */
 import type * as Schema from "effect/Schema"
-import { type At, type Faults, quote, type Written } from "./Faults.ts"
+import { type At, type Faults, quote, type Written } from "../Faults.ts"
 import { type Entry, parseYaml, type Value } from "./YamlTree.ts"
 
 const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i

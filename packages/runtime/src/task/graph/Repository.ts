@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
-import { checkStart } from "../git/Lines.ts"
-import type { Place } from "../Place.ts"
-import type { Finding } from "../Rejected.ts"
-import type { Task } from "./Analyze.ts"
+import { checkStart } from "../../git/Lines.ts"
+import type { Place } from "../../Place.ts"
+import type { Finding } from "../../Rejected.ts"
+import type { Task } from "../Analyze.ts"
 
 /** The finding, if any, that the repository cannot hold a task's worktrees. */
 export const checkRepository = (

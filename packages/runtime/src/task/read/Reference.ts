@@ -1,5 +1,5 @@
 /** The syntax of `{{…}}`. */
-import type { Quote } from "./Model.ts"
+import type { Quote } from "../Model.ts"
 
 /** What stands between the braces. */
 export type Reference =
