@@ -383,4 +383,9 @@ describe("doctor", () => {
     expect([code, project.provider.requests.length]).toEqual([1, 0])
     expect(stdout).toMatch(/broken +config .*config\.yml:2/)
   })
+
+  it("gives each fault of a config a row", async () => {
+    await using project = await makeProject({ ".convoke/config.yml": "maxUsd: 500\nmaxAgents: 5000\n" })
+    expect((await project.convoke("doctor")).stdout.match(/^broken +config +\S+config\.yml:\d/gm)).toHaveLength(2)
+  })
 })

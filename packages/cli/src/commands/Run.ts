@@ -1,6 +1,6 @@
 /** `run`, `resume` and `fork`. */
 import { RunState } from "@convoke/core/engine"
-import { launchOf, layer, type ResumeOptions, Runs, type StartOptions } from "@convoke/runtime"
+import { launchOf, layer, type ResumeOptions, type Run, Runs, type StartOptions } from "@convoke/runtime"
 import { changedSince } from "@convoke/runtime/host"
 import * as Effect from "effect/Effect"
 import { join } from "node:path"
@@ -33,6 +33,20 @@ const detach = Effect.fnUntraced(function* <E, R>(flags: RunFlags, consult: Effe
   say(`Run ${run} goes on in the background. Follow it with: ${commandFor("watch", run)}`)
 })
 
+/** The forecast and the command for the real run, unless the workflow went wrong before any answer. */
+const afterDryRun = Effect.fnUntraced(function* (dry: Run) {
+  const { status, calls } = dry.attempt.state
+  const madeUpAny = calls.values().some((call) => call.status === "done")
+  if (!madeUpAny && (status === "failed" || status === "partial"))
+    return say("That came before any made-up answer, and nothing was spent. Fix it, and try again.")
+  const words = process.argv.slice(2).filter((word) => !/^--dry-run(=|$)/.test(word))
+  const forReal = commandFor(
+    ...words.map((word) => word.replace(/(:\/\/[^:/@]*:).*(?=@)|([?&]password=)[^&]*/, "$1$2PASSWORD")),
+  )
+  say(...(yield* (yield* approval).forecastLines(dry)))
+  say("These answers were made up, and nothing was spent. To run it for real:", `  ${plain(forReal)}`)
+})
+
 export const run = Effect.fnUntraced(
   function* (flags: RunFlags & { readonly workflow: string; readonly text: ReadonlyArray<string> }) {
     const runs = yield* Runs
@@ -52,13 +66,7 @@ export const run = Effect.fnUntraced(
       const goesOn = !flags.dryRun && (report.status === "completed" || report.status === "partial")
       const left = goesOn ? (asked ?? started.loaded.repeat ?? 1) - 1 : 0
       conclude(started, report, !flags.json ? "text" : left === 0 ? "json" : "none")
-      if (!flags.dryRun) return left
-      const words = process.argv.slice(2).filter((word) => !/^--dry-run(=|$)/.test(word))
-      const forReal = commandFor(
-        ...words.map((word) => word.replace(/(:\/\/[^:/@]*:).*(?=@)|([?&]password=)[^&]*/, "$1$2PASSWORD")),
-      )
-      say(...(yield* (yield* approval).forecastLines(started)))
-      say("These answers were made up, and nothing was spent. To run it for real:", `  ${plain(forReal)}`)
+      if (flags.dryRun) yield* afterDryRun(started)
       return left
     }, Effect.scoped)
     for (let left = yield* once(undefined); left > 0;) left = yield* once(left)

@@ -65,6 +65,10 @@ const problems = ({ problems: all, run }: Report, most: number, paint: Paint): A
   return [paint("red", `${count(all.length, "problem")}:`), ...[...all.slice(0, most).map(plain), ...rest].map(indent)]
 }
 
+/** A failed call that ends the workflow is both a problem and the error, and is told once. */
+const cause = ({ error, status, problems: all }: Report, most: number, paint: Paint): Array<string> =>
+  error === undefined || all.slice(0, most).includes(error) ? [] : [paint(COLOURS[status], plain(error))]
+
 const denials = (
   { run, denied }: Report,
   state: RunState.RunState,
@@ -138,7 +142,7 @@ export const summaryOf = (
     ...cutShort(report, state, paint),
     ...problems(report, mostProblems, paint),
     ...denials(report, state, options, paint),
-    ...(report.error === undefined ? [] : [paint(COLOURS[report.status], plain(report.error))]),
+    ...cause(report, mostProblems, paint),
     ...questions(report, paint),
     ...unmerged(report, mostProblems, paint),
     ...nextStep(report, state),

@@ -43,6 +43,19 @@ it("a dry run warns of the cap on agents, and of a model with no price", async (
   expect(stderr).not.toContain("Cost:")
 })
 
+it("a dry run that fails before any answer gives its cause once, and offers no real run", async () => {
+  await using project = await makeProject({
+    "early.js": script("return agent('a', { agentType: 'nobody' })"),
+    "late.js": script("throw new Error(await agent('a'))"),
+  })
+  const { code, stderr } = await project.convoke("run", "early.js", "--dry-run")
+  const summary = stderr.slice(stderr.search(/^failed /m))
+  expect([code, summary.match(/early\.js:2/g).length]).toEqual([1, 1])
+  expect(summary).not.toContain("for real")
+  // Here the made-up answer may be to blame.
+  expect((await project.convoke("run", "late.js", "--dry-run")).stderr).toContain("To run it for real")
+})
+
 it("a task file's review loop depends on answers, and its other nodes do not", async () => {
   const nodes =
     "[{ id: a, mode: parallel, providers: [x, y] }, { id: b, mode: sequential, needs: [a], providers: [x, { provider: y, role: reviewer }] }, { id: c, mode: parallel, needs: [b], providers: [x] }]"
