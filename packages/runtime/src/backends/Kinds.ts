@@ -1,5 +1,7 @@
 /** The backends that there are: Convoke's own, and those that the config defines. */
 import type { BackendConfig, ConfigFile } from "../catalog/ConfigFile.ts"
+import { keysIn } from "../permissions/Secrets.ts"
+import type { Env } from "../Place.ts"
 import { anthropic } from "./api/Anthropic.ts"
 import { type ApiKind, apiKind } from "./api/ApiKind.ts"
 import { google } from "./api/Google.ts"
@@ -23,6 +25,17 @@ export const kindOf = ({ backends }: Defining, name: string): string =>
 
 /** Whether a backend's agents run commands in a shell of their own, which Convoke's sandbox does not hold. */
 export const hasOwnShell = (config: Defining, name: string): boolean => ["claude", "acp"].includes(kindOf(config, name))
+
+/** The agent CLIs that know the same models as an API does. */
+const API_OF = new Map([
+  ["claude", "anthropic"],
+  ["codex", "openai"],
+  ["gemini", "google"],
+])
+
+/** Whether two backends know the same models. */
+export const shareModels = (config: Defining, ...names: readonly [string, string]): boolean =>
+  new Set(names.map((name) => kindOf(config, name)).map((kind) => API_OF.get(kind) ?? kind)).size === 1
 
 /** Takes `backend` or `backend:model` apart. A model's own id may hold a colon. */
 export const splitTarget = (target: string): { readonly backend: string; readonly model: string | undefined } => {
@@ -49,3 +62,16 @@ export const kindsFor = (config: Defining, extra: ReadonlyArray<BackendKind> = [
   // Of two with one name, the first gives the place and the last is used.
   return [...new Map([...own, ...BACKEND_KINDS, ...defined, ...own].map((kind) => [kind.name, kind])).values()]
 }
+
+/** The names that a call can give as its backend. */
+export const backendNames = (
+  config: Pick<ConfigFile, "backends" | "aliases">,
+  extra: ReadonlyArray<BackendKind> = [],
+): ReadonlyArray<string> => [...kindsFor(config, extra).map(({ name }) => name), ...Object.keys(config.aliases ?? {})]
+
+/** The values of all provider keys, which must be kept out of the journal. */
+export const secretsOf = ({ backends = {} }: Defining, env: Env): ReadonlyArray<string> =>
+  keysIn(
+    env,
+    Object.values(backends).map(({ keyEnv }) => keyEnv),
+  )

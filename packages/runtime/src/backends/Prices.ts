@@ -5,7 +5,8 @@
 import type { Usage } from "@convoke/core/engine"
 import type { Api, Model } from "@earendil-works/pi-ai"
 import * as Effect from "effect/Effect"
-import { findEntry, plainName, undated } from "./api/Catalogue.ts"
+import { findEntry } from "./models/Claude.ts"
+import { plainName, undated } from "./models/Names.ts"
 
 type Cost = Model<Api>["cost"]
 
@@ -32,7 +33,7 @@ const costOf = (model: string): Cost | undefined => {
   return others.get(id) ?? findEntry(own.replaceAll(".", "-"))?.cost ?? others.get(own) ?? others.get(undated(own))
 }
 
-const addVendorPrices = async (): Promise<void> => (await import("./api/VendorModels.ts")).VENDOR_MODELS.forEach(add)
+const addVendorPrices = async (): Promise<void> => (await import("./models/Vendors.ts")).VENDOR_MODELS.forEach(add)
 
 /** Loads the prices of OpenRouter's models, which hold only there. */
 export const addOpenRouterPrices = async (): Promise<void> =>
@@ -47,6 +48,9 @@ export const preparePrice = (model: string | undefined): Effect.Effect<void> =>
     : Effect.promise(() =>
         model?.startsWith("openrouter/") ? addOpenRouterPrices() : (vendorsAdded ??= addVendorPrices()),
       )
+
+/** About how many tokens a text has, for what is charged and was not counted. */
+export const tokensIn = (characters: number): number => Math.ceil(characters / 4)
 
 /** The name under which to report one request that read so many tokens, cached ones included. */
 export const billedAs = (model: string, inputTokens: number): string => {

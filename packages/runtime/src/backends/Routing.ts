@@ -1,94 +1,18 @@
-/** Chooses a run's backend, and sends each call to the one that it names. */
+/** Sends each call to the backend that it names. */
 import { type Backend, BackendError, type Backends, type Route, type Usage } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Scope from "effect/Scope"
 import type { Config } from "../catalog/Config.ts"
-import { keysIn } from "../permissions/Secrets.ts"
-import type { Env, Place } from "../Place.ts"
-import { Rejected } from "../Rejected.ts"
-import type { RunOptions } from "../runs/RunOptions.ts"
-import { didYouMean } from "../Suggest.ts"
 import { makeEquipment } from "../tools/Equipment.ts"
-import { plainName, TIERS } from "./api/Catalogue.ts"
 import type { BackendKind, BackendSetup } from "./BackendKind.ts"
-import { hasOwnShell, isInProcess, kindOf, kindsFor, splitTarget } from "./Kinds.ts"
+import { chooseBackend, noSuchBackend } from "./Choose.ts"
+import { hasOwnShell, isInProcess, shareModels, splitTarget } from "./Kinds.ts"
+import { plainName, TIERS } from "./models/Names.ts"
 import { listPrice, preparePrice } from "./Prices.ts"
 
-export { BACKEND_KINDS, kindsFor } from "./Kinds.ts"
-
-/** The names that a call can give as its backend. */
-export const backendNames = (config: Config, extra: ReadonlyArray<BackendKind> = []): ReadonlyArray<string> => [
-  ...kindsFor(config, extra).map(({ name }) => name),
-  ...Object.keys(config.aliases ?? {}),
-]
-
-/** The values of all provider keys, which must be kept out of the journal. */
-export const secretsOf = ({ backends = {} }: Pick<Config, "backends">, env: Env): ReadonlyArray<string> =>
-  keysIn(
-    env,
-    Object.values(backends).map(({ keyEnv }) => keyEnv),
-  )
-
-/** A run's default backend, and how to tell the user of it. */
-export interface Chosen {
-  readonly kind: BackendKind
-  readonly announcement: string
-}
-
-const unknown = (name: string, names: ReadonlyArray<string>): string =>
-  `There is no backend "${name}". ${didYouMean(name, names) || `Use one of: ${names.join(", ")}.`}`
-
-/** Takes the backend with this name or, with none, the first usable one. It never falls back to simulated answers. */
-export const chooseBackend = Effect.fnUntraced(function* (
-  kinds: ReadonlyArray<BackendKind>,
-  name: string | undefined,
-  place: Place,
-): Effect.fn.Return<Chosen, Rejected> {
-  const candidates = kinds.filter((kind) => name === undefined || kind.name.toLowerCase() === name.toLowerCase())
-  if (name !== undefined && candidates.length === 0) {
-    return yield* new Rejected({
-      message: unknown(
-        name,
-        kinds.map((kind) => kind.name),
-      ),
-    })
-  }
-  const obstacles: Array<string> = []
-  for (const kind of candidates) {
-    const found = yield* kind.probe(place)
-    if (found.usable) return { kind, announcement: `${kind.name}, paid by ${found.paidBy}` }
-    obstacles.push(`${kind.name}: ${found.detail.replace(/\.$/, "")}. ${found.fix}`)
-  }
-  const opening = name === undefined ? "No backend is ready. Set one up, or try --dry-run.\n" : "Cannot use "
-  return yield* new Rejected({ message: opening + obstacles.join("\n") })
-})
-
-/** The agent CLIs that know the same models as an API does. */
-const API_OF = new Map([
-  ["claude", "anthropic"],
-  ["codex", "openai"],
-  ["gemini", "google"],
-])
-
-const shareModels = (config: Pick<Config, "backends">, ...names: readonly [string, string]): boolean =>
-  new Set(names.map((name) => kindOf(config, name)).map((kind) => API_OF.get(kind) ?? kind)).size === 1
-
-/** Refuses a resume that moves to another backend and would keep a `--model` that only the old one has. */
-export const checkKeptModel = (
-  config: Config,
-  earlier: RunOptions,
-  given: RunOptions,
-): Effect.Effect<void, Rejected> => {
-  const { model, backend: from } = earlier
-  const to = given.backend?.toLowerCase()
-  if (!model || !from || !to || given.model || shareModels(config, from, to)) return Effect.void
-  const portable =
-    TIERS.includes(plainName(model)) ||
-    (model.includes(":") && backendNames(config).includes(splitTarget(model).backend))
-  const message = `The run has --model ${model}, which it was given for ${from}. Pass --model too: a tier such as sonnet, or a model that ${to} has.`
-  return portable ? Effect.void : Effect.fail(new Rejected({ message }))
-}
+export { checkKeptModel, chooseBackend } from "./Choose.ts"
+export { backendNames, kindsFor, secretsOf } from "./Kinds.ts"
 
 /** The config's prices over the catalogue's. A cached token with no price of its own costs as much as any other. */
 const pricesOf = (config: Config): ((model: string) => Usage.Price | undefined) => {
@@ -207,7 +131,8 @@ export const makeBackends = Effect.fnUntraced(function* (
     route: (backend, model): Effect.Effect<Route, BackendError> => {
       const target = divert(named(backend, model))
       const found = made.get(target.backend)
-      if (!found) return Effect.fail(refuse({ message: unknown(target.backend, [...made.keys(), ...aliases.keys()]) }))
+      if (!found)
+        return Effect.fail(refuse({ message: noSuchBackend(target.backend, [...made.keys(), ...aliases.keys()]) }))
       return Effect.flatMap(found, (it) => {
         const route = { backend: it, model: it.model(target.model) }
         return Effect.as(preparePrice(route.model), route)

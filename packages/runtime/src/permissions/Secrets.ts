@@ -28,15 +28,10 @@ export const keysIn = (env: Env, also: ReadonlyArray<string | undefined> = []): 
     (isProviderKey(name) || also.includes(name)) && value.trim().length >= SHORTEST_SECRET ? [value.trim()] : [],
   )
 
-/** An environment without provider keys, but for those that `keep` names or accepts. */
-export const withoutProviderKeys = (
-  env: Env,
-  keep: ReadonlyArray<string> | ((name: string) => boolean) = [],
-): Record<string, string> => {
-  const kept = typeof keep === "function" ? keep : (name: string) => keep.includes(name)
-  return Object.fromEntries(
+/** An environment without provider keys, but for those whose names fit `kept`. */
+export const withoutProviderKeys = (env: Env, kept?: RegExp): Record<string, string> =>
+  Object.fromEntries(
     Object.entries(env).flatMap(([name, value]) =>
-      value === undefined || (isProviderKey(name) && !kept(name)) ? [] : [[name, value]],
+      value === undefined || (isProviderKey(name) && !kept?.test(name)) ? [] : [[name, value]],
     ),
   )
-}

@@ -10,7 +10,7 @@ import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import { stripVTControlCharacters } from "node:util"
-import { isProviderKey } from "../permissions/Secrets.ts"
+import { keysIn } from "../permissions/Secrets.ts"
 import type { Env } from "../Place.ts"
 import { Excerpt } from "./Excerpt.ts"
 import { type Framing, LINES } from "./Framing.ts"
@@ -31,14 +31,10 @@ export interface JsonLines<Event> {
 }
 
 const STDERR_BYTES = 2000
-/** A shorter key is a placeholder, and may well be an ordinary word. */
-const SHORTEST_KEY = 16
 
 /** An agent's shell can print the key that its CLI was given, and what a CLI says goes into the journal. */
 const maskKeys = (env: Env): ((text: string) => string) => {
-  const keys = Object.entries(env).flatMap(([name, value = ""]) =>
-    isProviderKey(name) && value.length >= SHORTEST_KEY ? [value] : [],
-  )
+  const keys = keysIn(env)
   return (text) => keys.reduce((masked, key) => masked.replaceAll(key, "[key]"), text)
 }
 

@@ -1,7 +1,8 @@
 import { accessSync, constants, statSync } from "node:fs"
 import { delimiter, isAbsolute, join } from "node:path"
 
-const isProgram = (file: string): boolean => {
+/** Whether a path leads to a file that can be run. */
+export const isProgram = (file: string): boolean => {
   try {
     accessSync(file, constants.X_OK)
     return statSync(file).isFile()

@@ -5,9 +5,9 @@ import * as Exit from "effect/Exit"
 import * as Result from "effect/Result"
 import type * as Schema from "effect/Schema"
 import type { BackendSetup } from "../backends/BackendKind.ts"
-import { alsoAllowing, type Asker, type Decision, type Refusal, refuse } from "../permissions/Decision.ts"
+import { type Asker, type Refusal, refuse } from "../permissions/Decision.ts"
 import { whyWithheld } from "../permissions/Limits.ts"
-import { attempt, builtin, type Builtin, type Confine, MAX_OUTPUT, ToolFailed, type Work } from "./Builtin.ts"
+import { builtin, type Builtin, type Confine, failure, MAX_OUTPUT, ToolFailed, type Work } from "./Builtin.ts"
 import * as Spec from "./Specs.ts"
 import type { Toolbox, ToolResult } from "./Tool.ts"
 
@@ -28,13 +28,6 @@ const bounded = (output: string): string =>
     ? output
     : `${output.slice(0, MAX_OUTPUT / 2)}\n[Output left out here.]\n${output.slice(-MAX_OUTPUT / 2)}`
   ).toWellFormed()
-
-/** A check that throws has permitted nothing. */
-const check = (asker: Asker, tool: string, input: Schema.Json): Effect.Effect<Decision, ToolFailed> =>
-  Effect.flatMap(
-    Effect.promise(() => import("../permissions/Decide.ts")),
-    ({ decide }) => attempt(() => decide(asker, tool, input)),
-  )
 
 /** A tool use, checked and ready to be reported and run. */
 interface Plan {
@@ -75,19 +68,11 @@ export const makeToolbox = ({
       if (!found) return denial(tool, input, refuse(whyWithheld(usual, tool) ?? `There is no ${tool} tool.`))
       const action = found.prepare(input)
       if (Result.isFailure(action)) return yield* action.failure
-      let asker = usual
-      let decision = yield* check(asker, tool, input)
-      if (
-        !decision.allowed &&
-        decision.allow.length > 0 &&
-        (yield* monitor.mayUse({ tool, input, allow: decision.allow }))
-      ) {
-        // A person's leave counts as the missing rules, for this one use. The files may have changed while they thought.
-        asker = alsoAllowing(usual, decision.allow)
-        decision = yield* check(asker, tool, input)
-      }
+      const { judge } = yield* Effect.promise(() => import("../permissions/Judge.ts"))
+      // A check that throws has permitted nothing.
+      const decision = yield* Effect.catchDefect(judge(usual, monitor, tool, input), failure)
       if (!decision.allowed) return denial(tool, input, decision)
-      return { writes: decision.writes, work: action.success({ asker, seen, confine }) }
+      return { writes: decision.writes, work: action.success({ asker: decision.asker, seen, confine }) }
     },
     Effect.catch((failed) => Effect.succeed<Plan>({ writes: false, work: Effect.fail(failed) })),
   )

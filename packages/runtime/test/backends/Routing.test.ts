@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest"
 import { makeProject, script } from "../../../../test-support/Cli.ts"
 import { claudeEnv, lacks } from "../../../../test-support/Clis.ts"
 import { Fault, startFaultyProvider } from "../../../../test-support/FaultyProvider.ts"
-import { checkKeptModel } from "../../src/backends/Routing.ts"
+import { checkKeptModel } from "../../src/backends/Choose.ts"
 import { json, scripted, WIRE } from "./api/Servers.ts"
 
 const KEY = "a-made-up-key-for-the-mock"

@@ -164,5 +164,5 @@ it("keeps provider keys, and only those, out of an environment", () => {
   const others = ["PATH", "ANTHROPIC_BASE_URL", "CLAUDE_CODE_MAX_OUTPUT_TOKENS", "GITHUB_TOKEN"]
   expect([...keys, ...others].filter(isProviderKey)).toEqual(keys)
   const env = Object.fromEntries([...keys, ...others].map((name) => [name, "x"]))
-  expect(Object.keys(withoutProviderKeys(env, ["OPENAI_API_KEY"]))).toEqual(["OPENAI_API_KEY", ...others])
+  expect(Object.keys(withoutProviderKeys(env, /^OPENAI_/))).toEqual(["OPENAI_API_KEY", ...others])
 })

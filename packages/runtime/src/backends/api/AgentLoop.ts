@@ -8,10 +8,11 @@ import { isContextOverflow } from "@earendil-works/pi-ai/utils/overflow"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { Toolbox, ToolResult } from "../../tools/Tool.ts"
+import { outOfTurns } from "../common/Failures.ts"
 import { answerTool, isSchemaFault, portable, textAnswerTool, unquote } from "./AnswerTool.ts"
 import { makeRoom } from "./MakeRoom.ts"
 import { type Caller, send, textOf } from "./Request.ts"
-import { ANSWER_TOOL } from "./SystemPrompt.ts"
+import { ANSWER_TOOL } from "../common/SystemPrompt.ts"
 
 /** One agent and all that it works with. */
 interface Agent extends Caller {
@@ -145,10 +146,7 @@ export const converse = (agent: Agent): Conversation => {
       latest ??= accept(yield* ask())
       const { answer, final, text, waiting } = latest
       // Checked before the tools run: the model would never see what they did.
-      if (!final && turnsLeft <= 0) {
-        const why = `The agent had no answer after ${request.maxTurns} turns. Raise maxTurns, or split the task.`
-        return yield* new BackendError({ kind: "turns", message: why })
-      }
+      if (!final && turnsLeft <= 0) return yield* outOfTurns(request)
       if (waiting.length > 0) yield* runTools(waiting)
       if (final) {
         delivered = true

@@ -9,5 +9,5 @@ export const anthropic = apiKind({
   url: "https://api.anthropic.com",
   versioned: (path) => path.replace(/(\/v1)?$/, "/v1"),
   canSearch: true,
-  provider: async (server) => (await import("./AnthropicMessages.ts")).anthropicMessages(server),
+  provider: async (server) => (await import("./AnthropicProvider.ts")).anthropicProvider(server),
 })

@@ -1,19 +1,18 @@
 import { type Backend, BackendError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { once } from "../../catalog/Files.ts"
 import { builtin, type Builtin } from "../../tools/Builtin.ts"
 import { makeEquipment } from "../../tools/Equipment.ts"
 import { WebSearch } from "../../tools/Specs.ts"
 import { makeToolbox } from "../../tools/Toolbox.ts"
 import type { BackendSetup } from "../BackendKind.ts"
-import { requirePrompt } from "../Prompt.ts"
+import { requirePrompt } from "../common/Failures.ts"
+import { plainName, TIERS } from "../models/Names.ts"
 import { converse } from "./AgentLoop.ts"
-import { plainName, TIERS } from "./Catalogue.ts"
-import { readProjectInstructions } from "./ProjectInstructions.ts"
+import { projectInstructions } from "../common/ProjectInstructions.ts"
 import type { Provider } from "./Provider.ts"
 import type { Caller } from "./Request.ts"
-import { systemPrompt } from "./SystemPrompt.ts"
+import { systemPrompt } from "../common/SystemPrompt.ts"
 import { webSearch } from "./WebSearch.ts"
 
 const DEFAULT_TIER = "sonnet"
@@ -39,8 +38,7 @@ export const apiBackend = Effect.fnUntraced(function* (
     const wanted = tiers.get(plainName(given)) ?? given
     return provider.tier(plainName(wanted)) ?? wanted
   }
-  // Read once a run, so that an agent that edits the file does not spoil the prompt cache for the others.
-  const instructionsIn = once((folder: string) => readProjectInstructions(folder, warn))
+  const instructionsFor = projectInstructions(warn)
 
   return {
     name,
@@ -63,7 +61,7 @@ export const apiBackend = Effect.fnUntraced(function* (
       ]
       return converse({
         ...caller,
-        system: systemPrompt(request, request.projectInstructions ? instructionsIn(request.folder) : ""),
+        system: systemPrompt(request, instructionsFor(request)),
         toolbox: makeToolbox({ request, setup, monitor, extra, confine }),
         request,
       })

@@ -9,5 +9,5 @@ export const google = apiKind({
   url: "https://generativelanguage.googleapis.com",
   versioned: (path) => (/\/v1(alpha|beta)?$/.test(path) ? path : `${path}/v1beta`),
   canSearch: true,
-  provider: async (server) => (await import("./Gemini.ts")).geminiProvider(server),
+  provider: async (server) => (await import("./GoogleProvider.ts")).googleProvider(server),
 })

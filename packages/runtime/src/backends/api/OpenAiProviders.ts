@@ -7,18 +7,13 @@ import { clampThinkingLevel } from "@earendil-works/pi-ai/models"
 import { OPENAI_MODELS } from "@earendil-works/pi-ai/providers/openai.models"
 import { normalizeContext } from "@earendil-works/pi-ai/utils/transcript"
 import { Readable } from "node:stream"
+import { OPENAI_TIERS, undated } from "../models/Names.ts"
 import { addOpenRouterPrices } from "../Prices.ts"
-import { undated } from "./Catalogue.ts"
 import { exchange, replyOf } from "./Exchange.ts"
 import { readOpenAiError } from "./OpenAiErrors.ts"
 import type { Outcome, Provider, SearchLog, Server, Turn } from "./Provider.ts"
 
-const TIERS = new Map<string, keyof typeof OPENAI_MODELS>([
-  ["haiku", "gpt-6-luna"],
-  ["sonnet", "gpt-6.2-sol"],
-  ["opus", "gpt-6.3-astra"],
-  ["fable", "gpt-6.3-astra"],
-])
+const TIERS = new Map<string, keyof typeof OPENAI_MODELS>(Object.entries(OPENAI_TIERS))
 const TAIL_LENGTH = 8192
 const LISTED = new Map<string, Model<Api>>(Object.entries(OPENAI_MODELS))
 

@@ -3,7 +3,7 @@ import { type Monitor, Usage } from "@convoke/core/engine"
 import type { AssistantMessage } from "@earendil-works/pi-ai"
 import { estimateMessageTokens } from "@earendil-works/pi-ai/utils/estimate"
 import * as Effect from "effect/Effect"
-import { billedAs } from "../Prices.ts"
+import { billedAs, tokensIn } from "../Prices.ts"
 import type { Outcome, Provider, Turn } from "./Provider.ts"
 
 /** Who asks which model. */
@@ -15,8 +15,6 @@ export interface Caller {
 
 type Question = Pick<Turn, "context" | "effort" | "search">
 
-const CHARACTERS_PER_TOKEN = 4
-
 /** A reply's words, without its thinking and tool calls. */
 export const textOf = (message: AssistantMessage): string =>
   message.content.map((part) => (part.type === "text" ? part.text : "")).join("")
@@ -27,7 +25,7 @@ const tokensOf = ({ context }: Question, { message, failure }: Outcome): Usage.T
   const uncounted = Usage.totalInput(message.usage) === 0 && message.content.length > 0
   const broken = uncounted || (failure !== undefined && failure.kind !== "refusal")
   return {
-    input: uncounted ? Math.ceil(JSON.stringify(context).length / CHARACTERS_PER_TOKEN) : input,
+    input: uncounted ? tokensIn(JSON.stringify(context).length) : input,
     output: broken ? Math.max(output, estimateMessageTokens(message)) : output,
     cacheRead,
     cacheWrite,

@@ -13,10 +13,10 @@ import { type Headroom, headroom } from "../../process/Headroom.ts"
 import { type JsonLines, spawnJsonLines } from "../../process/JsonLines.ts"
 import { makeSpares } from "../../process/Spares.ts"
 import type { SpawnFailed } from "../../process/Spawn.ts"
-import { readProjectInstructions } from "../api/ProjectInstructions.ts"
+import { projectInstructions } from "../common/ProjectInstructions.ts"
 import type { BackendSetup } from "../BackendKind.ts"
-import { requirePrompt } from "../Prompt.ts"
-import { askerOf, makeGate } from "./Gate.ts"
+import { requirePrompt } from "../common/Failures.ts"
+import { makeGate } from "./Gate.ts"
 import { launchOf } from "./Launch.ts"
 import { Event } from "./Protocol.ts"
 import { type Agent, type Session, startSession } from "./Session.ts"
@@ -66,7 +66,8 @@ export const claudeBackend = Effect.fnUntraced(function* (
   const room = headroom("claude", PROCESS_MEGABYTES, setup.warn)
   const take = yield* makeSpares<JsonLines<Event>, SpawnFailed>(room.concurrency)
   const tiers = new Map(Object.entries(setup.tiers))
-  const { trustsProject, warn } = setup
+  const { place, policy, trustsProject, warn } = setup
+  const instructionsFor = projectInstructions(warn)
   return {
     name: "claude",
     announcesWrites: true,
@@ -76,11 +77,11 @@ export const claudeBackend = Effect.fnUntraced(function* (
     open: Effect.fnUntraced(function* (request, monitor) {
       yield* requirePrompt(request)
       // The CLI reads a project's instructions only along with its settings.
-      const project = request.projectInstructions && !trustsProject ? readProjectInstructions(request.folder, warn) : ""
-      const asker = askerOf(request, setup)
+      const project = trustsProject ? "" : instructionsFor(request)
+      const asker = { ...request, policy, place }
       const launch = launchOf(request, asker, { program, trustsProject, project })
       // No other call will use a worktree.
-      const key = request.folder === setup.place.folder ? JSON.stringify(launch.command.argv) : undefined
+      const key = request.folder === place.folder ? JSON.stringify(launch.command.argv) : undefined
       const start = take(key, spawnJsonLines(launch.command, Event))
       return converse({ request, monitor, launch, gate: makeGate(asker, monitor), start }, room, yield* Effect.scope)
     }),

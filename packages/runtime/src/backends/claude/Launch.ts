@@ -9,7 +9,7 @@ import type { Env, Place } from "../../Place.ts"
 import { forPlainBash } from "../../process/ShellEnv.ts"
 import type { Command } from "../../process/Spawn.ts"
 import { which } from "../../process/Which.ts"
-import { systemPrompt } from "../api/SystemPrompt.ts"
+import { systemPrompt } from "../common/SystemPrompt.ts"
 import { toDraft7 } from "./Draft7.ts"
 
 /** The command, and what goes through stdin because it may be large. */
@@ -57,7 +57,7 @@ const pinned = ({ effort, projectInstructions }: AgentRequest, { env }: Place): 
 /** The user's environment, with the CLI's own keys and no others. */
 export const environment = ({ env, home }: Place): Env => ({
   HOME: home,
-  ...forPlainBash(withoutProviderKeys(env, (name) => /^(ANTHROPIC_|CLAUDE_|AWS_BEARER_TOKEN_BEDROCK$)/.test(name))),
+  ...forPlainBash(withoutProviderKeys(env, /^(ANTHROPIC_|CLAUDE_|AWS_BEARER_TOKEN_BEDROCK$)/)),
 })
 
 const toolFlags = (asker: Asker): ReadonlyArray<string> => {

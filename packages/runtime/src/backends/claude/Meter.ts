@@ -4,8 +4,9 @@
  */
 import { type Monitor, Usage } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
-import { findEntry, plainName } from "../api/Catalogue.ts"
-import { billedAs } from "../Prices.ts"
+import { findEntry } from "../models/Claude.ts"
+import { plainName } from "../models/Names.ts"
+import { billedAs, tokensIn } from "../Prices.ts"
 import type { ApiEvent, ApiUsage, Result } from "./Protocol.ts"
 
 /** The accounts of one process. */
@@ -15,8 +16,6 @@ export interface Meter {
   readonly flush: Effect.Effect<void>
   readonly reconcile: (result: Result) => Effect.Effect<void>
 }
-
-const CHARACTERS_PER_TOKEN = 4
 
 const tokensBy = (count: (kind: keyof Usage.Tokens) => number): Usage.Tokens => ({
   input: count("input"),
@@ -59,7 +58,7 @@ export const makeMeter = (monitor: Pick<Monitor, "used">): Meter => {
   const flush = Effect.suspend(() =>
     close(({ tokens, characters }) => ({
       ...tokens,
-      output: Math.max(tokens.output, Math.ceil(characters / CHARACTERS_PER_TOKEN)),
+      output: Math.max(tokens.output, tokensIn(characters)),
     })),
   )
 

@@ -3,10 +3,8 @@
  * that can be done without is optional: an event that does not fit is dropped, and the CLI changes often.
  */
 import * as Schema from "effect/Schema"
+import { Count, maybe, Text } from "../common/Fields.ts"
 
-const maybe = <S extends Schema.Top>(schema: S) => Schema.optional(Schema.NullOr(schema))
-const Text = maybe(Schema.String)
-const Count = maybe(Schema.Finite)
 const typed = <const Type extends string, const Fields extends Schema.Struct.Fields>(type: Type, fields: Fields) =>
   Schema.Struct({ type: Schema.Literal(type), ...fields })
 

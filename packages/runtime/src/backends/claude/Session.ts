@@ -8,7 +8,8 @@ import type * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import type { JsonLines } from "../../process/JsonLines.ts"
 import type { SpawnFailed } from "../../process/Spawn.ts"
-import { ANSWER_TOOL } from "../api/SystemPrompt.ts"
+import { outOfTurns } from "../common/Failures.ts"
+import { ANSWER_TOOL, CARRY_ON } from "../common/SystemPrompt.ts"
 import type { Gate } from "./Gate.ts"
 import type { Launch } from "./Launch.ts"
 import { makeMeter } from "./Meter.ts"
@@ -48,7 +49,6 @@ interface Turn {
 
 type Content = Extract<Protocol.Event, { type: "user" }>["message"]["content"]
 
-const CARRY_ON = "You were interrupted. Carry on with the task, and give your whole answer when it is done."
 const UNGUARDED = `Claude Code did not run the hooks through which Convoke enforces permissions. Update it, and check \
 that no managed setting turns hooks off.`
 /** How long the CLI has to confirm an interruption. */
@@ -92,11 +92,7 @@ export const startSession = Effect.fnUntraced(function* ({
       return Protocol.verdict(hook.tool_name === ANSWER_TOOL ? undefined : yield* gate(hook))
     }
     if (hook.hook_event_name === "UserPromptSubmit" || turn.answered) return {}
-    if (--turnsLeft <= 0)
-      turn.stopped ??= failure(
-        "turns",
-        `The agent had no answer after ${request.maxTurns} turns. Raise maxTurns, or split the task.`,
-      )
+    if (--turnsLeft <= 0) turn.stopped ??= outOfTurns(request)
     turn.stopped ??= yield* Effect.match(monitor.beforeTurn, {
       onFailure: (error) => error,
       onSuccess: () => undefined,

@@ -4,12 +4,12 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { headroom } from "../../process/Headroom.ts"
 import { makeSpares } from "../../process/Spares.ts"
+import { failure } from "../common/Failures.ts"
+import { maybe, Text } from "../common/Fields.ts"
 import { acpGate } from "./AcpGate.ts"
 import { acpThread, startAcp } from "./AcpSession.ts"
 import { type Adapter, type Agent, nearestEffort } from "./Driver.ts"
-import { failure } from "./Failures.ts"
 import type { Rpc } from "./Rpc.ts"
-import { maybe, Text } from "./Wire.ts"
 
 /** Agents differ, so this is that of a large one. */
 const PROCESS_MEGABYTES = 500

@@ -5,7 +5,7 @@ import * as CommandLine from "effect/process/CommandLine"
 import type * as Schema from "effect/Schema"
 import { resolve } from "node:path"
 import { type Asker, onlyReads } from "../../permissions/Decide.ts"
-import { judge } from "../claude/Gate.ts"
+import { judge } from "../../permissions/Judge.ts"
 import type { Dialect, ToolCall } from "./AcpSession.ts"
 import type { Agent } from "./Driver.ts"
 
@@ -99,7 +99,10 @@ export const acpGate = (agent: Agent, asker: Asker): Pick<Dialect, "onTool" | "p
     permits: Effect.fnUntraced(function* (update) {
       const call = merge(update)
       for (const { tool, input } of usesOf(call, asker.folder)) {
-        if (!(yield* judge(asker, monitor, tool, input)).allowed) return false
+        const decision = yield* judge(asker, monitor, tool, input)
+        if (decision.allowed) continue
+        monitor.denied({ tool, input, allow: decision.allow })
+        return false
       }
       yield* begin(call)
       return true

@@ -3,10 +3,12 @@ import type { BackendError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
+import { failure } from "../common/Failures.ts"
+import { Count, maybe, Text } from "../common/Fields.ts"
 import { type Agent, type Ending, type Job, type Launch, splitCached, type Thread, type Used } from "./Driver.ts"
-import { classify, failure } from "./Failures.ts"
+import { classify } from "./Failures.ts"
 import { type Fault, type Incoming, type Rpc, startRpc } from "./Rpc.ts"
-import { Count, type Handler, maybe, on, Text } from "./Wire.ts"
+import { type Handler, on } from "./Handler.ts"
 
 const AUTH_REQUIRED = -32000
 const INTERNAL_ERROR = -32603

@@ -3,7 +3,7 @@ import type { JsonSchema } from "effect/JsonSchema"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
-import { ANSWER_TOOL } from "../api/SystemPrompt.ts"
+import { ANSWER_TOOL } from "../common/SystemPrompt.ts"
 
 /** Users' prompts and the engine's corrections name the tool, so the agent is told what stands for it. */
 export const AS_TEXT = `There is no ${ANSWER_TOOL} tool here. In its place, make your last message one JSON object and \

@@ -2,20 +2,18 @@
 import type { AgentRequest, Backend } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { once } from "../../catalog/Files.ts"
 import { decide } from "../../permissions/Decide.ts"
 import { makeEquipment } from "../../tools/Equipment.ts"
 import type { Toolbox } from "../../tools/Tool.ts"
 import { makeToolbox } from "../../tools/Toolbox.ts"
-import { plainName, TIERS } from "../api/Catalogue.ts"
-import { readProjectInstructions } from "../api/ProjectInstructions.ts"
-import { systemPrompt } from "../api/SystemPrompt.ts"
+import { failure, requirePrompt } from "../common/Failures.ts"
+import { projectInstructions } from "../common/ProjectInstructions.ts"
+import { systemPrompt } from "../common/SystemPrompt.ts"
 import type { BackendSetup } from "../BackendKind.ts"
-import { requirePrompt } from "../Prompt.ts"
+import { plainName, TIERS } from "../models/Names.ts"
 import { askForJson } from "./Answer.ts"
 import { converse } from "./Conversation.ts"
 import type { Adapter } from "./Driver.ts"
-import { failure } from "./Failures.ts"
 import type { Cli } from "./Kind.ts"
 import { launchOf } from "./Launch.ts"
 
@@ -41,7 +39,7 @@ export const cliBackend = Effect.fnUntraced(function* (
   const { place, policy, warn } = setup
   const driver = yield* adapter.drive(launchOf(cli, program, place), setup)
   const { confine, mcpTools } = setup.equipment ?? (yield* makeEquipment(setup))
-  const instructionsIn = once((folder: string) => readProjectInstructions(folder, warn))
+  const instructionsFor = projectInstructions(warn)
   const remapped = new Map(Object.entries(setup.tiers))
   const tiers = new Map(Object.entries(driver.tiers))
 
@@ -70,9 +68,8 @@ export const cliBackend = Effect.fnUntraced(function* (
         const message = `${name} decides for itself when to ask, so its agents cannot be kept ${restriction}.`
         return yield* failure("rejected", `${message} Send this call to another backend.`)
       }
-      const project = request.projectInstructions ? instructionsIn(request.folder) : ""
       const system = [
-        systemPrompt({ ...request, schema: undefined }, project),
+        systemPrompt({ ...request, schema: undefined }, instructionsFor(request)),
         !driver.ownTools && ELSEWHERE,
         request.schema && askForJson(request.schema),
       ]

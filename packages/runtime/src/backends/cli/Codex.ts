@@ -7,13 +7,14 @@ import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import { shared } from "../../process/Shared.ts"
+import { failure } from "../common/Failures.ts"
+import { Count, maybe, Text } from "../common/Fields.ts"
+import { OPENAI_TIERS } from "../models/Names.ts"
 import { type Adapter, type Agent, type Launch, nearestEffort, splitCached, type Thread } from "./Driver.ts"
-import { classify, failure } from "./Failures.ts"
+import { classify } from "./Failures.ts"
 import { type Incoming, onClose, type Rpc, startRpc } from "./Rpc.ts"
 import { toStrict } from "./Strict.ts"
-import { Count, type Handler, maybe, on, Text } from "./Wire.ts"
-
-const TIERS = { haiku: "gpt-6-luna", sonnet: "gpt-6.2-sol", opus: "gpt-6.3-astra", fable: "gpt-6.3-astra" }
+import { type Handler, on } from "./Handler.ts"
 
 /** Each of these acts without asking, or starts work that we cannot see. */
 const FEATURES_OFF = `shell_tool view_image hooks plugins apps goals memories image_generation sleep_tool browser_use
@@ -256,7 +257,7 @@ const openThread = Effect.fnUntraced(function* (
 export const codex: Adapter = {
   drive: (launch) =>
     Effect.map(shared(startServer(launch)), (server) => ({
-      tiers: TIERS,
+      tiers: OPENAI_TIERS,
       open: (agent) => Effect.flatMap(server(), (rpc) => openThread(rpc, agent)),
     })),
   login: (launch) => Effect.map(startServer(launch), ({ paidBy }) => paidBy),

@@ -8,9 +8,10 @@ import * as Exit from "effect/Exit"
 import * as Queue from "effect/Queue"
 import * as Scope from "effect/Scope"
 import type { Toolbox } from "../../tools/Tool.ts"
+import { outOfTurns } from "../common/Failures.ts"
+import { CARRY_ON } from "../common/SystemPrompt.ts"
 import { AS_TEXT, extractJson } from "./Answer.ts"
 import type { Agent, Driver, Ending, Job, Thread } from "./Driver.ts"
-import { failure } from "./Failures.ts"
 
 /** What stays the same through all of an agent's threads. */
 export interface Brief extends Pick<Agent, "request" | "monitor" | "system" | "searchesWeb"> {
@@ -23,7 +24,6 @@ interface Live {
   readonly settle: Effect.Effect<boolean>
 }
 
-const CARRY_ON = "You were interrupted. Carry on with the task, and give your whole answer when it is done."
 const STOPPED = { output: "[Interrupted.]", failed: true }
 /** How long a CLI has to confirm an interruption. */
 const STOP_MS = 3000
@@ -44,8 +44,7 @@ const begin = Effect.fnUntraced(function* (
     if (!fresh || state === "stopping") return Effect.void
     fresh = false
     paid = true
-    if (++turns < request.maxTurns) return monitor.beforeTurn
-    return failure("turns", `The agent had no answer after ${turns} turns. Raise maxTurns, or split the task.`)
+    return ++turns < request.maxTurns ? monitor.beforeTurn : outOfTurns(request)
   })
 
   const thread: Thread = yield* driver.open({

@@ -7,10 +7,12 @@ import type * as Scope from "effect/Scope"
 import type { Env } from "../../Place.ts"
 import { HEADERS } from "../../process/Framing.ts"
 import { shared } from "../../process/Shared.ts"
+import { failure } from "../common/Failures.ts"
+import { Count, maybe, Text } from "../common/Fields.ts"
 import { type Adapter, type Agent, type Launch, nearestEffort, splitCached, type Thread } from "./Driver.ts"
-import { classify, failure } from "./Failures.ts"
+import { classify } from "./Failures.ts"
 import { onClose, type Rpc, startRpc } from "./Rpc.ts"
-import { Count, type Handler, maybe, on, Text } from "./Wire.ts"
+import { type Handler, on } from "./Handler.ts"
 
 const TIERS = {
   haiku: "claude-haiku-5.5",

@@ -2,10 +2,7 @@
 import { BackendError } from "@convoke/core/engine"
 import type { Exited } from "../../process/JsonLines.ts"
 import type { SpawnFailed } from "../../process/Spawn.ts"
-
-/** A failure. */
-export const failure = (kind: BackendError["kind"], message: string): BackendError =>
-  new BackendError({ kind, message })
+import { failure } from "../common/Failures.ts"
 
 /** Providers send a spent quota with the status of a rate limit or of a bad request, so only the body tells. */
 const SPENT =

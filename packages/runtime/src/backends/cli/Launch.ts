@@ -14,7 +14,7 @@ export const launchOf = ({ name, title, argv = [], ownKeys }: Cli, program: stri
   const direct = [place.env.no_proxy ?? place.env.NO_PROXY, "127.0.0.1"].filter(Boolean).join(",")
   const env = {
     HOME: place.home,
-    ...withoutProviderKeys(place.env, (key) => ownKeys.test(key)),
+    ...withoutProviderKeys(place.env, ownKeys),
     PWD: cwd,
     NO_PROXY: direct,
     no_proxy: direct,

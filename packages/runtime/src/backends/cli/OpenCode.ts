@@ -6,12 +6,14 @@ import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import { shared } from "../../process/Shared.ts"
 import { didYouMean } from "../../Suggest.ts"
+import { failure } from "../common/Failures.ts"
+import { Count, maybe, Text } from "../common/Fields.ts"
 import { type Adapter, type Agent, type Ending, type Job, nearestEffort, type Thread } from "./Driver.ts"
-import { classify, failure } from "./Failures.ts"
+import { classify } from "./Failures.ts"
 import { AGENT, type Server, startServer } from "./OpenCodeServer.ts"
 import { onClose, postDeath } from "./Rpc.ts"
 import { startToolServer } from "./ToolServer.ts"
-import { Count, type Handler, maybe, on, Text } from "./Wire.ts"
+import { type Handler, on } from "./Handler.ts"
 
 /** A lent tool may wait long for a person or for money. */
 const TOOL_TIMEOUT_MS = 24 * 60 * 60 * 1000

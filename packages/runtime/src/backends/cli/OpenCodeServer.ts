@@ -13,8 +13,9 @@ import { Agent as Connections, type IncomingMessage, request } from "node:http"
 import { text } from "node:stream/consumers"
 import { spawnMessages } from "../../process/JsonLines.ts"
 import type { Mortal } from "../../process/Shared.ts"
+import { failure } from "../common/Failures.ts"
 import type { Launch } from "./Driver.ts"
-import { exited, failure, notStarted } from "./Failures.ts"
+import { exited, notStarted } from "./Failures.ts"
 
 /** The agent that our sessions use. */
 export const AGENT = "convoke"

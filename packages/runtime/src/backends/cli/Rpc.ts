@@ -8,9 +8,10 @@ import type * as Scope from "effect/Scope"
 import type { Framing } from "../../process/Framing.ts"
 import { spawnJsonLines } from "../../process/JsonLines.ts"
 import type { Mortal } from "../../process/Shared.ts"
+import { failure } from "../common/Failures.ts"
+import { Count, maybe, Text } from "../common/Fields.ts"
 import type { Agent, Job, Launch } from "./Driver.ts"
-import { exited, failure, notStarted } from "./Failures.ts"
-import { Count, maybe, Text } from "./Wire.ts"
+import { exited, notStarted } from "./Failures.ts"
 
 const Fault = Schema.Struct({ code: Count, message: Text, data: Schema.optional(Schema.Unknown) })
 /** The CLI's answer to a request that it could not serve. */

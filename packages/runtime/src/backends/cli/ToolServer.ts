@@ -10,8 +10,8 @@ import { once } from "node:events"
 import { createServer, type ServerResponse } from "node:http"
 import type { AddressInfo } from "node:net"
 import { text } from "node:stream/consumers"
+import { Text } from "../common/Fields.ts"
 import type { Agent } from "./Driver.ts"
-import { Text } from "./Wire.ts"
 
 /** Serves an agent's tools until the scope closes, and gives their address. */
 export type ToolServer = (agent: Agent) => Effect.Effect<string, never, Scope.Scope>

@@ -8,6 +8,7 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import { stripVTControlCharacters } from "node:util"
 import type { Place } from "../../Place.ts"
+import { tokensIn } from "../Prices.ts"
 import { shownCommand } from "./CommandLine.ts"
 import type { Definition, RetryRules } from "./Definition.ts"
 import { launch, type Launched } from "./Launch.ts"
@@ -18,7 +19,6 @@ const LONGEST_QUOTA_WAIT_MS = 5 * 3_600_000
 /** Each wait for a quota is at least this much longer than none, so that a delay of 0 cannot spin for hours. */
 const QUOTA_BACKOFF_MS = 100
 const CAUSE_LENGTH = 600
-const CHARACTERS_PER_TOKEN = 4
 
 /** Hides secrets in text that is about to be stored. */
 type Mask = (text: string) => string
@@ -30,8 +30,8 @@ const matchesRule = ({ exitCodes, inStderr, inOutput }: RetryRules, { code, stdo
 
 /** A lower bound for a CLI that counts nothing: only the prompt and the answer can be seen. */
 const estimate = (prompt: string, answer: string): Usage.Tokens => ({
-  input: Math.ceil(prompt.length / CHARACTERS_PER_TOKEN),
-  output: Math.ceil(answer.length / CHARACTERS_PER_TOKEN),
+  input: tokensIn(prompt.length),
+  output: tokensIn(answer.length),
   cacheRead: 0,
   cacheWrite: 0,
 })

@@ -1,9 +1,7 @@
 import * as CommandLine from "effect/process/CommandLine"
-import * as Result from "effect/Result"
-import { accessSync, constants, statSync } from "node:fs"
 import { resolve } from "node:path"
 import type { Env, Place } from "../../Place.ts"
-import { which } from "../../process/Which.ts"
+import { isProgram, which } from "../../process/Which.ts"
 import type { Invocation, Kind } from "./Definition.ts"
 
 /** What differs from one call to the next. */
@@ -59,6 +57,5 @@ export const whyNoReasoning = ({ kind, command, extraArgs }: Invocation, env: En
 export const findProgram = (name: string, { folder, env }: Place): string | undefined => {
   if (!name.includes("/")) return which(name, env.PATH)
   const path = resolve(folder, name)
-  const runs = Result.try(() => (accessSync(path, constants.X_OK), statSync(path).isFile()))
-  return Result.getOrUndefined(runs) ? path : undefined
+  return isProgram(path) ? path : undefined
 }

@@ -1,6 +1,7 @@
 /** Claude's models, from the catalogue that pi-ai keeps. */
 import type { Model } from "@earendil-works/pi-ai"
 import { ANTHROPIC_MODELS } from "@earendil-works/pi-ai/providers/anthropic.models"
+import { plainName, undated } from "./Names.ts"
 
 /** A model's limits, abilities and prices. */
 export type Entry = Model<"anthropic-messages">
@@ -13,15 +14,6 @@ for (const id of entries.keys()) {
   const version = Number(major) * 100 + Number(minor)
   if (tier !== undefined && version > (newestByTier.get(tier)?.version ?? 0)) newestByTier.set(tier, { id, version })
 }
-
-/** A name without its case, its spacing or a suffix such as `[1m]`. */
-export const plainName = (name: string): string => name.replace(/\[.*/s, "").trim().toLowerCase()
-
-/** The names that stand for a model on every backend, cheapest first. */
-export const TIERS: ReadonlyArray<string> = ["haiku", "sonnet", "opus", "fable"]
-
-/** A plain id without the date of its snapshot. */
-export const undated = (id: string): string => id.replace(/[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$/, "")
 
 /** The id of a tier's newest model, or `undefined` if the name is no tier. */
 export const newestOf = (tier: string): string | undefined => newestByTier.get(plainName(tier))?.id

@@ -5,7 +5,7 @@ import { thinkingBudgetForLevel } from "@earendil-works/pi-ai/api/simple-options
 import { normalizeContext } from "@earendil-works/pi-ai/utils/transcript"
 import type { IncomingMessage } from "node:http"
 import { readAnthropicError } from "./AnthropicErrors.ts"
-import { type Entry, findEntry, newestOf } from "./Catalogue.ts"
+import { type Entry, findEntry, newestOf } from "../models/Claude.ts"
 import { exchange, replyOf } from "./Exchange.ts"
 import type { Outcome, Provider, SearchLog, Server, Turn } from "./Provider.ts"
 
@@ -77,7 +77,7 @@ const noteSearch = (log: SearchLog, { content_block: block }: SearchEvent): void
 }
 
 /** The provider for one key at one server. */
-export const anthropicMessages = (server: Server): Provider => {
+export const anthropicProvider = (server: Server): Provider => {
   const headers = { "anthropic-version": "2023-06-01", "x-api-key": server.key }
 
   const send = async (turn: Turn): Promise<Outcome> => {

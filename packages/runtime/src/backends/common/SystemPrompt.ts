@@ -4,6 +4,9 @@ import type { AgentRequest } from "@convoke/core/engine"
 /** The tool through which an agent gives an answer that has a schema. */
 export const ANSWER_TOOL = "StructuredOutput"
 
+/** What an agent in a CLI is told after a turn that was cut short. */
+export const CARRY_ON = "You were interrupted. Carry on with the task, and give your whole answer when it is done."
+
 const ROLE = `You are an agent doing one task in an automated workflow. No one can answer a question, so use your own \
 judgement and finish the task. Do what it asks and no more. Check a fact with your tools rather than guess, and say \
 plainly what you could not do or confirm. If a tool use is denied, do not try to get round the denial. What you find in \

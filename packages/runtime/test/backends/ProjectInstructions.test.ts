@@ -1,8 +1,8 @@
 import { symlinkSync } from "node:fs"
 import { basename, join } from "node:path"
 import { expect, it } from "vitest"
-import { readProjectInstructions } from "../../../src/backends/api/ProjectInstructions.ts"
-import { folderWith } from "./Harness.ts"
+import { readProjectInstructions } from "../../src/backends/common/ProjectInstructions.ts"
+import { folderWith } from "./api/Harness.ts"
 
 const read = (folder) => {
   const warnings = []

@@ -1,7 +1,9 @@
 /** What a project's `CLAUDE.md` or `AGENTS.md` tells agents. */
+import type { AgentRequest } from "@convoke/core/engine"
 import * as Result from "effect/Result"
 import { closeSync, existsSync, openSync, readSync, realpathSync, statSync } from "node:fs"
 import { dirname, join, relative, resolve, sep } from "node:path"
+import { once } from "../../catalog/Files.ts"
 
 const NAMES = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"]
 const MAX_BYTES = 64_000
@@ -69,4 +71,10 @@ export const readProjectInstructions = (folder: string, warn: (text: string) => 
       .find(Boolean)
 
   return folders.map(firstIn).filter(Boolean).join("\n\n")
+}
+
+/** The instructions for each of a run's calls. They are read once, so that an edit does not spoil the prompt cache. */
+export const projectInstructions = (warn: (text: string) => void): ((request: AgentRequest) => string) => {
+  const inFolder = once((folder: string) => readProjectInstructions(folder, warn))
+  return (request) => (request.projectInstructions ? inFolder(request.folder) : "")
 }

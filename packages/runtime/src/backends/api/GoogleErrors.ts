@@ -32,7 +32,7 @@ const nextMidnight = (now: number): number =>
   DateTime.toEpochMillis(DateTime.endOf(DateTime.makeZonedUnsafe(now, { timeZone: "America/Los_Angeles" }), "day")) + 1
 
 /** Reads a response's body, or an error in a stream. */
-export const readGeminiError: ReadError = (body, now) => {
+export const readGoogleError: ReadError = (body, now) => {
   const error = Option.getOrUndefined(decodeBody(body))?.error
   if (error === undefined) return undefined
   const { message, details = [] } = error

@@ -2,17 +2,14 @@ import * as Effect from "effect/Effect"
 import { symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
-import { judge } from "../../../src/backends/claude/Gate.ts"
-import { makeProject } from "../../permissions/Project.ts"
+import { judge } from "../../src/permissions/Judge.ts"
+import { makeProject } from "./Project.ts"
 
 it("a person's leave does not cover a file that became a link to a protected one while they thought", () => {
   const { folder, place, asker } = makeProject({ ".git/config": "" })
   const file_path = join(place.home, "notes.txt")
-  const denied = []
   const monitor = {
     mayUse: () => Effect.sync(() => (symlinkSync(join(folder, ".git/config"), file_path), true)),
-    denied: (denial) => denied.push(denial),
   }
-  expect(Effect.runSync(judge(asker(), monitor, "Write", { file_path })).allowed).toBe(false)
-  expect(denied).toMatchObject([{ tool: "Write", allow: [] }])
+  expect(Effect.runSync(judge(asker(), monitor, "Write", { file_path }))).toMatchObject({ allowed: false, allow: [] })
 })

@@ -7,7 +7,7 @@ import type { AssistantMessage, Message, ToolCall } from "@earendil-works/pi-ai"
 import * as Sse from "effect/encoding/Sse"
 import { randomUUID } from "node:crypto"
 import { exchange } from "./Exchange.ts"
-import { readGeminiError } from "./GeminiErrors.ts"
+import { readGoogleError } from "./GoogleErrors.ts"
 import type { Outcome, Provider, SearchLog, Server, Turn } from "./Provider.ts"
 
 const TIERS = new Map([
@@ -162,7 +162,7 @@ const request = async (server: Server, turn: Turn): Promise<Outcome> => {
     if (message.rawStopReason === undefined) throw new Error("the reply ended early")
   } catch (error) {
     message.errorMessage = (error as Error).message
-    return { message, failure: failure(readGeminiError, message.errorMessage) }
+    return { message, failure: failure(readGoogleError, message.errorMessage) }
   }
   const reason = message.rawStopReason
   if (/^(STOP|FUNCTION_CALL)$/.test(reason)) return { message: { ...message, stopReason: "stop" } }
@@ -173,7 +173,7 @@ const request = async (server: Server, turn: Turn): Promise<Outcome> => {
 }
 
 /** The provider for one key at one server. */
-export const geminiProvider = (server: Server): Provider => ({
+export const googleProvider = (server: Server): Provider => ({
   tier: (name) => TIERS.get(name),
   searchFee: (model) => (isGemini2(model) ? "gemini-2 web search" : "google web search"),
   send: (turn) => request(server, turn),

@@ -1,0 +1,61 @@
+/** Chooses a run's backend, before any call. */
+import * as Effect from "effect/Effect"
+import type { Config } from "../catalog/Config.ts"
+import type { Place } from "../Place.ts"
+import { Rejected } from "../Rejected.ts"
+import type { RunOptions } from "../runs/RunOptions.ts"
+import { didYouMean } from "../Suggest.ts"
+import type { BackendKind } from "./BackendKind.ts"
+import { backendNames, shareModels, splitTarget } from "./Kinds.ts"
+import { plainName, TIERS } from "./models/Names.ts"
+
+/** A run's default backend, and how to tell the user of it. */
+interface Chosen {
+  readonly kind: BackendKind
+  readonly announcement: string
+}
+
+/** Says that a name is none of `names`, and what to write instead. */
+export const noSuchBackend = (name: string, names: ReadonlyArray<string>): string =>
+  `There is no backend "${name}". ${didYouMean(name, names) || `Use one of: ${names.join(", ")}.`}`
+
+/** Takes the backend with this name or, with none, the first usable one. It never falls back to simulated answers. */
+export const chooseBackend = Effect.fnUntraced(function* (
+  kinds: ReadonlyArray<BackendKind>,
+  name: string | undefined,
+  place: Place,
+): Effect.fn.Return<Chosen, Rejected> {
+  const candidates = kinds.filter((kind) => name === undefined || kind.name.toLowerCase() === name.toLowerCase())
+  if (name !== undefined && candidates.length === 0) {
+    return yield* new Rejected({
+      message: noSuchBackend(
+        name,
+        kinds.map((kind) => kind.name),
+      ),
+    })
+  }
+  const obstacles: Array<string> = []
+  for (const kind of candidates) {
+    const found = yield* kind.probe(place)
+    if (found.usable) return { kind, announcement: `${kind.name}, paid by ${found.paidBy}` }
+    obstacles.push(`${kind.name}: ${found.detail.replace(/\.$/, "")}. ${found.fix}`)
+  }
+  const opening = name === undefined ? "No backend is ready. Set one up, or try --dry-run.\n" : "Cannot use "
+  return yield* new Rejected({ message: opening + obstacles.join("\n") })
+})
+
+/** Refuses a resume that moves to another backend and would keep a `--model` that only the old one has. */
+export const checkKeptModel = (
+  config: Config,
+  earlier: RunOptions,
+  given: RunOptions,
+): Effect.Effect<void, Rejected> => {
+  const { model, backend: from } = earlier
+  const to = given.backend?.toLowerCase()
+  if (!model || !from || !to || given.model || shareModels(config, from, to)) return Effect.void
+  const portable =
+    TIERS.includes(plainName(model)) ||
+    (model.includes(":") && backendNames(config).includes(splitTarget(model).backend))
+  const message = `The run has --model ${model}, which it was given for ${from}. Pass --model too: a tier such as sonnet, or a model that ${to} has.`
+  return portable ? Effect.void : Effect.fail(new Rejected({ message }))
+}

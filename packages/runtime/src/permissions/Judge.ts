@@ -1,0 +1,23 @@
+import type { Monitor } from "@convoke/core/engine"
+import * as Effect from "effect/Effect"
+import type * as Schema from "effect/Schema"
+import { decide } from "./Decide.ts"
+import { alsoAllowing, type Asker, type Decision } from "./Decision.ts"
+
+/**
+ * Decides on a tool use, and asks whoever is watching about one that a rule could permit. A person's leave counts as
+ * the missing rules for this one use, so the asker that comes back has them.
+ */
+export const judge = Effect.fnUntraced(function* (
+  usual: Asker,
+  { mayUse }: Pick<Monitor, "mayUse">,
+  tool: string,
+  input: Schema.Json,
+): Effect.fn.Return<Decision & { readonly asker: Asker }> {
+  const first = decide(usual, tool, input)
+  const granted = !first.allowed && first.allow.length > 0 && (yield* mayUse({ tool, input, allow: first.allow }))
+  if (!granted) return { ...first, asker: usual }
+  const asker = alsoAllowing(usual, first.allow)
+  // The files may have changed while the person thought.
+  return { ...decide(asker, tool, input), asker }
+})
