@@ -4,8 +4,9 @@ import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import { basename, dirname, join, relative, sep } from "node:path"
 import type { Place } from "../Place.ts"
-import { claudeFolders, filesIn, once, type PassedOver, readText, type Scope, shownPath } from "./Files.ts"
-import { splitFrontMatter } from "./FrontMatter.ts"
+import { filesIn, once, type PassedOver, readText, shownPath } from "./Files.ts"
+import { claudeFolders, type Scope } from "./Folders.ts"
+import { type Document, splitFrontMatter } from "./FrontMatter.ts"
 import { firstOfEachName, otherNames } from "./Names.ts"
 import { plugins } from "./Plugins.ts"
 
@@ -52,25 +53,28 @@ const BUILTIN: ReadonlyArray<ListedAgentType> = [
 const textOf = (value: unknown): string | undefined =>
   Predicate.isString(value) || Predicate.isNumber(value) ? String(value).trim() || undefined : undefined
 
+/** Prose on the lines below a keyword is no part of it. */
+const keywordOf = (value: unknown): string | undefined => textOf(value)?.split(/\s/, 1)[0]!.toLowerCase()
+
 /** A YAML list or a line of names. A comma inside a rule, as in `Bash(a, b)`, separates nothing. */
 const toolsIn = (value: unknown): ReadonlyArray<string> | undefined => {
   const line = Array.isArray(value) ? value.join(",") : textOf(value)
   return line === undefined ? undefined : (line.match(/[^\s,()[\]"']+(?:\([^)]*\))?/g) ?? [])
 }
 
-const typeFrom = (name: string, fields: Readonly<Record<string, unknown>>, body: string): AgentType => {
-  const tools = toolsIn(fields.tools)
-  const maxTurns = Number(textOf(fields.maxTurns))
+const typeFrom = (name: string, field: Document["field"], body: string): AgentType => {
+  const tools = toolsIn(field("tools"))
+  const maxTurns = Number(keywordOf(field("maxTurns")))
   return {
     name,
     instructions: body || undefined,
-    model: textOf(fields.model)?.replace(/^(?:haiku|sonnet|opus|fable|inherit)$/i, (tier) => tier.toLowerCase()),
-    effort: Effort.literals.find((effort) => effort === textOf(fields.effort)?.toLowerCase()),
+    model: textOf(field("model"))?.replace(/^(?:haiku|sonnet|opus|fable|inherit)$/i, (tier) => tier.toLowerCase()),
+    effort: Effort.literals.find((effort) => effort === keywordOf(field("effort"))),
     tools: tools?.includes("*") ? undefined : tools,
-    disallowedTools: toolsIn(fields.disallowedTools),
-    readOnly: fields.permissionMode === "plan" || undefined,
+    disallowedTools: toolsIn(field("disallowedTools")),
+    readOnly: keywordOf(field("permissionMode")) === "plan" || undefined,
     maxTurns: Number.isInteger(maxTurns) && maxTurns > 0 ? maxTurns : undefined,
-    isolation: fields.isolation === "worktree" ? "worktree" : undefined,
+    isolation: keywordOf(field("isolation")) === "worktree" ? "worktree" : undefined,
   }
 }
 
@@ -80,16 +84,16 @@ const readType = (
   plugin?: { readonly prefix: string; readonly folder: string },
 ): Scanned => {
   const text = readText(path)
-  const { fields, body } = splitFrontMatter(Result.getOrElse(text, () => ""))
-  const name = (plugin?.prefix ?? "") + (textOf(fields.name) ?? basename(path, ".md"))
+  const { field, body } = splitFrontMatter(Result.getOrElse(text, () => ""))
+  const name = (plugin?.prefix ?? "") + (textOf(field("name")) ?? basename(path, ".md"))
   const passOver = (reason: string): Scanned => Result.fail({ name, path, reason })
   if (Result.isFailure(text)) return passOver(text.failure)
   // A plugin's agent needs neither field.
-  const missing = plugin ? undefined : ["name", "description"].find((key) => textOf(fields[key]) === undefined)
+  const missing = plugin ? undefined : ["name", "description"].find((key) => textOf(field(key)) === undefined)
   if (missing !== undefined) return passOver(`its front matter has no ${missing}`)
   const instructions = plugin ? body.replaceAll("${CLAUDE_PLUGIN_ROOT}", () => plugin.folder) : body
-  const description = textOf(fields.description) ?? ""
-  return Result.succeed({ name, description, scope, path, type: typeFrom(name, fields, instructions) })
+  const description = textOf(field("description")) ?? ""
+  return Result.succeed({ name, description, scope, path, type: typeFrom(name, field, instructions) })
 }
 
 const inFolders = (place: Place): ReadonlyArray<Scanned> =>

@@ -10,8 +10,8 @@ import type { Place } from "../Place.ts"
 import { Rejected, rejectFor } from "../Rejected.ts"
 import type { ConfigFile } from "./ConfigFile.ts"
 import { beyondAProject, inUserConfig, type Objection } from "./ConfigRules.ts"
-import { ancestors, readText, shownPath } from "./Files.ts"
-import { configFolder, projectRoot } from "./Folders.ts"
+import { readText, shownPath } from "./Files.ts"
+import { configFolder, projectFolders } from "./Folders.ts"
 
 /** The keys that permit or run something. */
 export interface Powers extends Pick<ConfigFile, "worktrees" | "notify"> {
@@ -65,9 +65,8 @@ const powersOf = ({ permissions, worktrees, notify }: ConfigFile): Powers => ({
 
 /** Reads the user's config and the nearest one in the project. Neither has to exist. */
 export const readConfig = Effect.fnUntraced(function* (place: Place): Effect.fn.Return<Config, Rejected> {
-  const above = ancestors(place.folder)
-  const inProject = above.slice(0, above.indexOf(projectRoot(place)) + 1)
-  const paths = [findFile([configFolder(place)]), findFile(inProject.map((folder) => join(folder, ".convoke")))]
+  const inProject = projectFolders(place).map((folder) => join(folder, ".convoke"))
+  const paths = [findFile([configFolder(place)]), findFile(inProject)]
   const user = yield* read(place, paths[0], inUserConfig)
   for (const { keyEnv } of Object.values(user.backends ?? {})) if (keyEnv) addProviderKey(keyEnv)
   const userFile = paths[0] ?? join(configFolder(place), "config.yml")

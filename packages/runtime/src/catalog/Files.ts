@@ -1,11 +1,8 @@
-/** Finds the files of Claude Code's folders. All of it is synchronous, as a running workflow may not wait on a disk. */
+/** Finds and reads files. All of it is synchronous, as a running workflow may not wait on a disk. */
 import * as Result from "effect/Result"
-import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs"
+import { readdirSync, readFileSync, type Stats, statSync } from "node:fs"
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path"
 import type { Place } from "../Place.ts"
-
-/** Where a saved workflow or an agent type comes from. */
-export type Scope = "project" | "user" | "plugin"
 
 /** A file that was left out, and why. */
 export interface PassedOver {
@@ -30,18 +27,6 @@ export const ancestors = (folder: string): ReadonlyArray<string> =>
 export const userFolder = ({ env, folder, home }: Place): string =>
   env.CLAUDE_CONFIG_DIR ? resolve(folder, env.CLAUDE_CONFIG_DIR) : join(home, ".claude")
 
-/** `.claude/<name>` in the working folder, in each parent up to the repository's root, and then the user's own. */
-export const claudeFolders = (place: Place, name: string): ReadonlyArray<{ folder: string; scope: Scope }> => {
-  const above = ancestors(place.folder)
-  const root = above.findIndex((folder) => existsSync(join(folder, ".git")))
-  const user = join(userFolder(place), name)
-  const project = above.slice(0, Math.max(root, 0) + 1).map((folder) => join(folder, ".claude", name))
-  return [
-    ...project.filter((folder) => folder !== user).map((folder) => ({ folder, scope: "project" as const })),
-    { folder: user, scope: "user" },
-  ]
-}
-
 const statOf = (path: string): Stats | undefined => Result.getOrUndefined(Result.try(() => statSync(path)))
 
 const entriesOf = (folder: string): ReadonlyArray<string> =>
@@ -65,6 +50,9 @@ export const filesIn = (folder: string, extension: string, depth = 0): ReadonlyA
 /** A file's text without its byte order mark, or why it cannot be read. */
 export const readText = (path: string): Result.Result<string, string> =>
   Result.try({ try: () => new TextDecoder().decode(readFileSync(path)), catch: (error) => (error as Error).message })
+
+/** Text with its line ends as `\n` and no byte order mark. */
+export const normalize = (text: string): string => text.replace(/^\uFEFF/, "").replaceAll(/\r\n?/g, "\n")
 
 /** A path as shown to the user: from the working folder if it is inside it. */
 export const shownPath = ({ folder }: Place, path: string): string => {

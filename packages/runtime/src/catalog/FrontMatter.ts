@@ -1,20 +1,25 @@
 import * as Yaml from "effect/encoding/Yaml"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
+import { normalize } from "./Files.ts"
+import { plainKey } from "./Tidy.ts"
 
 /** A Markdown file, split at its front matter. */
-interface Document {
-  readonly fields: Readonly<Record<string, unknown>>
+export interface Document {
+  /** The value of a key, however the key is spelt: a limit such as `disallowed-tools` must not be passed over. */
+  readonly field: (key: string) => unknown
   readonly body: string
 }
 
-const fieldsIn = (yaml: string): Document["fields"] | undefined => {
+type Fields = Readonly<Record<string, unknown>>
+
+const fieldsIn = (yaml: string): Fields | undefined => {
   const value = Result.getOrUndefined(Yaml.parse(yaml))
   return Predicate.isObject(value) ? value : undefined
 }
 
 /** Agent files often hold prose that is not YAML, such as `description: Use when: …`. Such a value is taken as text. */
-const fieldByField = (yaml: string): Document["fields"] =>
+const fieldByField = (yaml: string): Fields =>
   Object.fromEntries(
     yaml.split(/^(?=[\w-]+ *:)/m).flatMap((field) => {
       const [, key, text = ""] = /^([\w-]+) *:(.*)/s.exec(field) ?? []
@@ -24,7 +29,11 @@ const fieldByField = (yaml: string): Document["fields"] =>
 
 /** Splits a Markdown file. With no front matter, it has no fields. */
 export const splitFrontMatter = (markdown: string): Document => {
-  const text = markdown.replaceAll("\r\n", "\n").trimStart()
+  const text = normalize(markdown).trimStart()
   const [block, yaml = ""] = /^---[ \t]*\n(|.*?\n)---[ \t]*(?:\n|$)/s.exec(text) ?? [""]
-  return { fields: fieldsIn(yaml) ?? fieldByField(yaml), body: text.slice(block.length).trim() }
+  const fields = fieldsIn(yaml) ?? fieldByField(yaml)
+  return {
+    field: (key) => fields[key] ?? Object.entries(fields).find(([typed]) => plainKey(typed) === plainKey(key))?.[1],
+    body: text.slice(block.length).trim(),
+  }
 }

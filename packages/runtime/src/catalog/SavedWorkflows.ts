@@ -4,7 +4,8 @@ import { basename, join } from "node:path"
 import type { Place } from "../Place.ts"
 import { formatFinding } from "../Rejected.ts"
 import { readScript } from "../script/Parse.ts"
-import { claudeFolders, filesIn, type PassedOver, type Scope, shownPath } from "./Files.ts"
+import { filesIn, type PassedOver, shownPath } from "./Files.ts"
+import { claudeFolders, type Scope } from "./Folders.ts"
 import { firstOfEachName, otherNames } from "./Names.ts"
 import { plugins } from "./Plugins.ts"
 
@@ -49,9 +50,6 @@ export const scanWorkflows = (place: Place, scriptPath?: string): WorkflowScan =
   }
   return { workflows: firstOfEachName(workflows), passedOver }
 }
-
-/** The saved workflows, in search order. */
-export const savedWorkflows = (place: Place): ReadonlyArray<SavedWorkflow> => scanWorkflows(place).workflows
 
 /** The saved workflow with a name, or the likely reason that there is none. `builtinNames` are suggested too. */
 export const findWorkflow = (

@@ -4,6 +4,7 @@ import * as Schema from "effect/Schema"
 import * as SchemaIssue from "effect/SchemaIssue"
 import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml"
 import type { Finding } from "../Rejected.ts"
+import { normalize } from "./Files.ts"
 import { type Path, plainKey, tidy } from "./Tidy.ts"
 
 /** A file's value, and a way to object to a part of it. */
@@ -24,7 +25,7 @@ export const decodeYaml = <A>(
   schema: Schema.Codec<A, unknown>,
 ): Result.Result<Decoded<A>, ReadonlyArray<Finding>> => {
   const lineCounter = new LineCounter()
-  const document = parseDocument(source, { lineCounter, prettyErrors: false })
+  const document = parseDocument(normalize(source), { lineCounter, prettyErrors: false })
   const finding = (offset: number, message: string, fix: string): Finding => {
     const { line } = lineCounter.linePos(offset)
     return { rule: "config", severity: "blocker", file, line: Math.max(1, line), message, fix }

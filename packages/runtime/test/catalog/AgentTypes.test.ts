@@ -25,6 +25,7 @@ describe("agent types", () => {
       'model: Haiku\neffort: LOW\ntools:\n  - Read\n  - "Bash(git log, diff)"\nmaxTurns: "3"\n',
     ),
     "\uFEFF--- \r\nname: scout\r\ndescription: Use when: you look\r\nExample: a: b\r\nmodel: haiku # cheap\r\neffort: low\r\ntools: [Read, 'Bash(git log, diff)']\r\nmaxTurns: 3\r\n---\r\n\r\nLook.",
+    "---\rName: scout\rDescription: d\rModel: haiku\rEffort: low\rTools: Read, Bash(git log, diff)\rmax-turns: 3\r---\rLook.",
   ])("reads a file however it is written, case %#", (text) => {
     expect(typeIn(text)).toEqual({
       name: "scout",
@@ -40,6 +41,15 @@ describe("agent types", () => {
     expect(typeIn(agentFile("scout", "", "tools: *\n")).tools).toBeUndefined()
     expect(typeIn(agentFile("scout", "", "tools: []\n")).tools).toEqual([])
     expect(typeIn(agentFile("scout", "", "permissionMode: plan\n")).readOnly).toBe(true)
+  })
+
+  it.each([
+    "permissionMode: Plan\nisolation: WORKTREE\ndisallowedTools: Bash\n",
+    "permission-mode: plan\nIsolation: worktree\ndisallowed_tools: [Bash]\n",
+    "permissionMode: plan\nIt only looks.\nisolation: worktree\nBy itself.\ndisallowed-tools: Bash\n",
+  ])("keeps the limits in %j", (limits) => {
+    const kept = { readOnly: true, isolation: "worktree", disallowedTools: ["Bash"] }
+    expect(typeIn(agentFile("scout", "", limits))).toMatchObject(kept)
   })
 
   it("prefers the project's to the user's, and both to a built-in one", () => {

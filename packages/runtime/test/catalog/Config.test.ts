@@ -23,6 +23,7 @@ it.each([
   ["maxUsd: 5", "max-usd: '5'", "MAX_USD: $5", "Max USD: 5.0", "\uFEFFmaxusd: 5\r\n"],
   ["effort: xhigh", "Effort: XHIGH", "effort: x-high"],
   ["sandbox: false", "sandbox: no", "sandbox: Off", "sandbox: 'FALSE'", "sandbox: 0"],
+  ["maxUsd: 5\neffort: low", "maxUsd: 5\reffort: low\r"],
   ["budget: 500000", "budget: 500K", "budget: '500_000'"],
   ["model: '4.1'", "model: 4.1"],
   ["permissions: { allow: ['Bash(npm test *)'] }", "Permissions:\n  Allow: Bash(npm test *)\n  deny:"],

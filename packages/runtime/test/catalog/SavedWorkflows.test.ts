@@ -1,6 +1,6 @@
 import { join } from "node:path"
 import { describe, expect, it } from "vitest"
-import { savedWorkflows, scanWorkflows } from "../../src/catalog/SavedWorkflows.ts"
+import { scanWorkflows } from "../../src/catalog/SavedWorkflows.ts"
 import { scratch, script } from "../script/Harness.ts"
 
 describe("saved workflows", () => {
@@ -18,7 +18,7 @@ describe("saved workflows", () => {
       "home/.claude/plugins/kit/.claude-plugin/plugin.json": '{ "name": "kit" }',
       "home/.claude/plugins/kit/workflows/a.js": script("", "review"),
     })
-    expect(savedWorkflows({ ...place, folder: join(place.folder, "app") })).toMatchObject([
+    expect(scanWorkflows({ ...place, folder: join(place.folder, "app") }).workflows).toMatchObject([
       { name: "review", scope: "project", path: join(root, "project/app/.claude/workflows/z.js"), description: "d" },
       { name: "audit", scope: "project" },
       { name: "mine", scope: "user" },
@@ -27,7 +27,7 @@ describe("saved workflows", () => {
   })
 
   it("are not taken from a parent folder outside a repository", () => {
-    expect(savedWorkflows(scratch({ ".claude/workflows/a.js": script("") }).place)).toEqual([])
+    expect(scanWorkflows(scratch({ ".claude/workflows/a.js": script("") }).place).workflows).toEqual([])
   })
 
   it("pass over an invalid file, unevaluated, and say why", () => {

@@ -4,12 +4,12 @@ import * as Result from "effect/Result"
 import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { type Definition, type Invocation, KINDS } from "../../backends/command/Definition.ts"
+import { normalize } from "../../catalog/Files.ts"
 import { locate, realPath } from "../../permissions/Paths.ts"
 import type { Place } from "../../Place.ts"
 import { type At, type Faults, quote } from "../Faults.ts"
 import type { SizeBudget } from "../Model.ts"
 import { Field } from "./Field.ts"
-import { normalize } from "./Markdown.ts"
 import { MAX_SOURCE_MB, readTextFile } from "./ProjectFiles.ts"
 
 /** Where the config lies in a project. */

@@ -13,9 +13,6 @@ export interface Block {
   readonly to: number
 }
 
-/** Text with its line ends as `\n` and no byte order mark. */
-export const normalize = (text: string): string => text.replace(/^\uFEFF/, "").replaceAll(/\r\n?/g, "\n")
-
 /** The top-level headings and HTML blocks of CommonMark text, and its code at any level. */
 export const blocksOf = (markdown: string): ReadonlyArray<Block> => {
   const tokens: Array<Token> = []

@@ -1,9 +1,9 @@
 /** Reads one task file, and checks what can be told without its imports. */
+import { normalize } from "../../catalog/Files.ts"
 import { type Faults, quote } from "../Faults.ts"
 import type { Worktree } from "../Model.ts"
 import { checkVersion, type Config } from "./Config.ts"
 import { Field } from "./Field.ts"
-import { normalize } from "./Markdown.ts"
 import { checkMemory, type Declared, type Import, readImport, readInputs, readNode } from "./Nodes.ts"
 import { readSections, type Section } from "./Sections.ts"
 import { readWorktrees } from "./Worktrees.ts"

@@ -1,5 +1,6 @@
 /** Reads a review. Only a well-formed verdict, or an answer that is nothing but an approving phrase, approves. */
-import { blocksOf, normalize } from "../read/Markdown.ts"
+import { normalize } from "../../catalog/Files.ts"
+import { blocksOf } from "../read/Markdown.ts"
 
 /** What a review comes to. */
 export interface Verdict {
