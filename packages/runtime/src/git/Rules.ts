@@ -10,6 +10,9 @@ import type { WorktreeConfig } from "./Config.ts"
 /** Each worktree of the run is a folder directly inside this one. */
 export const scratchFolder = (run: string, place: Place): string => join(realPath(stateFolder(place)), "worktrees", run)
 
+/** What stands for a run in the scratch folder of its queue, which is apart from that of its worktrees. */
+export const queueScratchOf = (run: string): string => `${run}-queue`
+
 /**
  * Makes a policy mean the same in the run's worktrees. A rule that names part of the repository by an absolute path
  * gets a twin for them, and what is linked into them stays as readable as it is in the working folder.

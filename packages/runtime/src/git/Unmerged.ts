@@ -5,6 +5,7 @@ import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { projectRoot } from "../catalog/Folders.ts"
 import type { Place } from "../Place.ts"
+import { queueScratchOf } from "./Rules.ts"
 
 const stored = Effect.promise(() => import("./Stored.ts"))
 
@@ -33,7 +34,7 @@ export const unmergedEdits = (state: RunState.RunState, place: Place): Effect.Ef
 /** Removes what a run left in its repository, before the run is deleted. Gives false, and keeps its edits, if any are unmerged. */
 export const releaseRun = Effect.fnUntraced(function* (run: string, state: RunState.RunState, place: Place) {
   const { sweep, forget } = yield* stored
-  yield* sweep(run, place)
+  for (const name of [run, queueScratchOf(run)]) yield* sweep(name, place)
   // After an attempt that was cut short, a resume may yet reuse any earlier edits.
   const ended = returned(state)
   if ((yield* waiting(editsOf(ended ? standingCalls(state) : [...state.calls.values()]), place)).length > 0)

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "vitest"
-import { scratchFolder, withWorktreeRules } from "../../src/git/Rules.ts"
+import { queueScratchOf, scratchFolder, withWorktreeRules } from "../../src/git/Rules.ts"
 import { releaseRun, unmergedEdits } from "../../src/git/Unmerged.ts"
 import { decide } from "../../src/permissions/Decide.ts"
 import { hands, isolated, LINES, makeRepository } from "./Harness.ts"
@@ -259,6 +259,15 @@ describe("a branch of edits", () => {
     expect([resumed.prompts, repo.read("b.txt"), await release(resumed.state)]).toEqual([[], "b", true])
     expect(repo.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main")
   })
+})
+
+it("has gc remove the index files that a killed owner kept for its queue", async () => {
+  const repo = makeRepository()
+  const { state } = await repo.run(Effect.succeed("done"))
+  const left = hands(scratchFolder(queueScratchOf("run1"), repo.place))
+  left.write("index", "")
+  await Effect.runPromise(releaseRun("run1", state, repo.place))
+  expect(left.has(".")).toBe(false)
 })
 
 it("puts an agent that starts in a subfolder in that subfolder, under the same rules", async () => {

@@ -4,13 +4,14 @@ import * as Cache from "effect/Cache"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
+import type { BackendSetup } from "../../backends/BackendKind.ts"
 import { findRepository, type GitEffect, gitResult, openRepository, refuse } from "../../git/Git.ts"
 import { land } from "../../git/Land.ts"
 import { changesBetween, commitTree, mergeChange } from "../../git/Objects.ts"
 import { keep, landedRef } from "../../git/Refs.ts"
+import { queueScratchOf } from "../../git/Rules.ts"
 import { openScratch, withIndex } from "../../git/Scratch.ts"
 import { overlay, type Snapshot, snapshots } from "../../git/Snapshot.ts"
-import type { BackendSetup } from "../../backends/BackendKind.ts"
 import { type Database, TABLES } from "../Database.ts"
 import { pack, unpack } from "../Packs.ts"
 import type { Files, Work } from "../Protocol.ts"
@@ -34,7 +35,7 @@ export const openFolders = Effect.fnUntraced(function* (
   { place, warn }: BackendSetup,
 ): Effect.fn.Return<Folders, WorkspaceError, Scope.Scope> {
   const main = yield* openRepository(place)
-  const newPath = yield* openScratch(main, `${run}-queue`, place)
+  const newPath = yield* openScratch(main, queueScratchOf(run), place)
   const folders = yield* Cache.make({
     capacity: Infinity,
     lookup: Effect.fnUntraced(function* (folder: string) {
