@@ -1,6 +1,5 @@
 import * as Effect from "effect/Effect"
-import type { Engine } from "../Engine.ts"
-import { problem } from "../Report.ts"
+import { type Engine, problem } from "../index.ts"
 
 /** The least that a review says. Add whatever `fix` needs to know, such as a list of issues. */
 export interface Review {

@@ -66,6 +66,16 @@ export const keyOf = (node: MemberExpression | Pick<Property, "key" | "computed"
   return key.type === "Identifier" && !node.computed ? key.name : undefined
 }
 
+/** The property of an object literal that sets a key. */
+export const propertyOf = (node: AnyNode | null | undefined, key: string): Property | undefined =>
+  node?.type === "ObjectExpression"
+    ? node.properties.findLast((it): it is Property => it.type === "Property" && keyOf(it) === key)
+    : undefined
+
+/** The object that `meta` is. */
+export const metaNode = ({ tree }: { readonly tree: Program }): AnyNode | undefined =>
+  findIn(tree.body[0]!, ({ type }) => type === "ObjectExpression")[0]
+
 /** The `owner.method` of a node that calls a method. */
 export const receiverOf = (node: AnyNode | undefined): MemberExpression | undefined =>
   node?.type === "CallExpression" && node.callee.type === "MemberExpression" ? node.callee : undefined

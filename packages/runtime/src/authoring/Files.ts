@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import { existsSync, mkdirSync, writeFileSync } from "node:fs"
 import { basename, dirname, join, resolve } from "node:path"
-import { keyOf } from "../audit/Outline.ts"
+import { metaNode, propertyOf } from "../audit/Outline.ts"
 import { filesIn, readText, shownPath, userFolder } from "../catalog/Files.ts"
 import { projectRoot, stateFolder } from "../catalog/Folders.ts"
 import { otherNames } from "../catalog/Names.ts"
@@ -12,7 +12,6 @@ import { Rejected, rejectFor } from "../Rejected.ts"
 import { kindOf, locate, readWorkflowFile } from "../runs/Load.ts"
 import type { Launch } from "../runs/RunOptions.ts"
 import { type ParsedScript, parseScript, readScript } from "../script/Parse.ts"
-import { walk } from "../script/Tree.ts"
 import { GUIDE, shipped } from "./Kit.ts"
 
 /** Whether to replace a file that is there, and whether to write to the user's own folder. */
@@ -63,15 +62,10 @@ const parse = (file: string, source: string): Effect.Effect<ParsedScript, Reject
   Effect.mapError(Effect.fromResult(parseScript(file, source)), rejectFor)
 
 /** A script's text with another `meta.name`. */
-const renamed = ({ source, tree, meta }: ParsedScript, name: string): string => {
-  let text = source
-  walk(tree.body[0]!, (node) => {
-    const init = node.type === "VariableDeclarator" && node.init?.type === "ObjectExpression" ? node.init : undefined
-    const own = init?.properties.findLast((it) => it.type === "Property" && keyOf(it) === "name")
-    if (own?.type === "Property")
-      text = source.slice(0, own.value.start) + JSON.stringify(name) + source.slice(own.value.end)
-  })
-  return name === meta.name ? source : text
+const renamed = (script: ParsedScript, name: string): string => {
+  const { source, meta } = script
+  const { start, end } = propertyOf(metaNode(script), "name")!.value
+  return name === meta.name ? source : source.slice(0, start) + JSON.stringify(name) + source.slice(end)
 }
 
 /** A name that is safe as part of a path. */

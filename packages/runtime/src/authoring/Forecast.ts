@@ -70,7 +70,7 @@ const variesIn = (
 ): ((phase: string | undefined) => boolean) => {
   const kind = origin && "path" in origin ? kindOf(origin.path) : undefined
   if (kind === "task") {
-    const loops = plan.filter((line) => /reviewed by|for each item/.test(line))
+    const loops = plan.filter((line) => /, reviewed (?:first )?by |; for each item/.test(line))
     return (phase) => loops.some((line) => line.startsWith(`${phase}:`) || line.startsWith(`${phase}.`))
   }
   // With nothing better to go by, whatever follows the first phase may.

@@ -1,4 +1,5 @@
 /** An agent call's options as far as they are known, and the shape of its answer. */
+import type { AnyNode } from "acorn"
 import * as Predicate from "effect/Predicate"
 import type { Call } from "./Facts.ts"
 import type { Machine } from "./Machine.ts"
@@ -15,6 +16,12 @@ export const optionOf = ({ options }: Pick<Call, "options">, key: string): Field
   if (field === undefined) return options.shape.open ? "unknown" : "absent"
   const value = options.loose ? loosen(field.value) : field.value
   return isNullish(value) ? "absent" : { ...field, value }
+}
+
+/** Where an option is written, or else the call. */
+export const optionNode = (call: Call, key: string): AnyNode => {
+  const option = optionOf(call, key)
+  return (typeof option === "string" ? undefined : option.node) ?? call.at
 }
 
 /** The strings that an option may be, if it is a constant. */

@@ -1,7 +1,7 @@
 /** What a trace of a script records, for the rules to judge. */
 import type { AnyNode } from "acorn"
 import type { Variable } from "../Outline.ts"
-import type { Field, ListShape, Marks, Primitive, Repeat, Value } from "./Value.ts"
+import { type Field, type ListShape, type Marks, type Primitive, type Repeat, union, type Value } from "./Value.ts"
 
 /** Something that the code at hand runs inside. */
 export interface Frame {
@@ -198,3 +198,13 @@ export const stagesOf = ({ frames }: Site): ReadonlyArray<Frame> => frames.filte
 
 /** Whether a `catch` would see it throw. */
 export const isCaught = ({ frames }: Site): boolean => frames.some(({ kind }) => kind === "try")
+
+const mayEndEarly = ({ node, exits }: Loop): boolean => exits.length > (node.type === "ForStatement" ? 1 : 0)
+
+/** How many calls one site makes, as far as that is known. */
+export const timesOf = ({ frames }: Pick<Call, "frames">): number =>
+  frames.reduce((product, { times = 1, loop }) => product * (loop && mayEndEarly(loop) ? 1 : times), 1)
+
+/** All that reaches a prompt. */
+export const inPrompts = (facts: Facts): Marks =>
+  facts.expand(union(facts.sinks, ({ kind, from }) => (kind === "prompt" ? from : 0n)))

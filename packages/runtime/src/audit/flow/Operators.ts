@@ -6,6 +6,7 @@ import { embed } from "./Members.ts"
 import {
   constant,
   isNullish,
+  isText,
   join,
   make,
   marked,
@@ -58,9 +59,6 @@ export const concatenateText = (m: Machine, parts: ReadonlyArray<readonly [Value
   return make({ kind: "text", words: words.slice(0, MAX_WORDS) }, from)
 }
 
-const isString = (value: Value): boolean =>
-  value.shape.kind === "text" || optionsOf(value).some((option) => typeof option === "string")
-
 const equality = (m: Machine, node: AnyNode, operator: string, left: Value, right: Value, from: Marks): Value => {
   const [a, b] = [optionsOf(left), optionsOf(right)]
   const isLoose = operator.length === 2
@@ -80,7 +78,7 @@ const equality = (m: Machine, node: AnyNode, operator: string, left: Value, righ
 
 /** A binary operator. */
 export const binary = (m: Machine, node: AnyNode, operator: string, left: Value, right: Value): Value => {
-  if (operator === "+" && (isString(left) || isString(right))) {
+  if (operator === "+" && (isText(left) || isText(right))) {
     const sides = "left" in node ? ([node.left, node.right] as Array<AnyNode>) : []
     return concatenateText(
       m,
@@ -93,7 +91,7 @@ export const binary = (m: Machine, node: AnyNode, operator: string, left: Value,
     const folded = a !== undefined && b !== undefined ? ARITHMETIC[operator]?.(a, b) : undefined
     return folded === undefined ? unknown(from) : constant([folded], from)
   }
-  const isCounted = !!(left.indexOf ?? right.indexOf) || !(isString(left) || isString(right))
+  const isCounted = !!(left.indexOf ?? right.indexOf) || !(isText(left) || isText(right))
   const tested = isCounted ? compareLengths(m, node, from, (a ?? b) === 0 || (operator === "<" && b === 1)) : from
   // A comparison with the budget is a test, and no longer a size.
   const compared = tested & ~union(m.facts.budgetReads, ({ key, mark }) => (key === "spent" ? 0n : mark))

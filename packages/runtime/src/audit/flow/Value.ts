@@ -173,7 +173,8 @@ export const isNullish = ({ shape }: Value): boolean =>
 export const wordsOf = ({ shape }: Value): string =>
   shape.kind === "text" ? shape.words : shape.kind === "constant" ? shape.options.join("\n") : "…"
 
-const isText = ({ shape }: Value): boolean =>
+/** Whether a value is a string, or a constant that may be one. */
+export const isText = ({ shape }: Value): boolean =>
   shape.kind === "text" || (shape.kind === "constant" && shape.options.some((option) => typeof option === "string"))
 
 /** Gathers marks from a value and from everything inside it. */

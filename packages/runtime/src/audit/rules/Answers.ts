@@ -2,15 +2,11 @@
 import type { AnyNode } from "acorn"
 import { lineOf } from "../../script/Tree.ts"
 import { didYouMean } from "../../Suggest.ts"
-import { ARGS, type Facts, isCaught, NO_ARG, NO_ARGS, type Read, type Use } from "../flow/Facts.ts"
+import { ARGS, type Facts, inPrompts, isCaught, NO_ARG, NO_ARGS, type Read, type Use } from "../flow/Facts.ts"
 import { isAnswerObject } from "../flow/Members.ts"
-import { type Marks, type PromiseShape, union } from "../flow/Value.ts"
+import type { Marks, PromiseShape } from "../flow/Value.ts"
 import { argumentOf, findIn, isFunction, type Outline } from "../Outline.ts"
 import { type Edit, insert, type Objection, quote, replace, type Rule, type Subject, textOf } from "../Rule.ts"
-
-/** All that reaches a prompt. */
-export const inPrompts = (facts: Facts): Marks =>
-  facts.expand(union(facts.sinks, ({ kind, from }) => (kind === "prompt" ? from : 0n)))
 
 const embedsInPrompts = (facts: Facts): ReadonlyArray<Use> => {
   const prompts = facts.embeds.length > 0 ? inPrompts(facts) : 0n

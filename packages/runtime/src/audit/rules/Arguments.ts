@@ -3,8 +3,8 @@ import { defaultSettings, Effort, OPEN_ITEMS } from "@convoke/core/engine"
 import type { AnyNode } from "acorn"
 import { distance } from "fastest-levenshtein"
 import { didYouMean } from "../../Suggest.ts"
-import { namesOf, optionOf } from "../flow/Answers.ts"
-import { type Call, type FanOut, type Loop, stagesOf } from "../flow/Facts.ts"
+import { namesOf, optionNode, optionOf } from "../flow/Answers.ts"
+import { type FanOut, stagesOf, timesOf } from "../flow/Facts.ts"
 import { isNullish, optionsOf, type Value } from "../flow/Value.ts"
 import { argumentOf, methodOf } from "../Outline.ts"
 import { type Edit, insert, quote, type Rule, type Subject, textOf } from "../Rule.ts"
@@ -33,12 +33,6 @@ const KINDS = { list: "an array", object: "an object", promise: "a promise", fun
 const kindOf = ({ shape }: Value): string | undefined => {
   if (shape.kind !== "constant") return KINDS[shape.kind as keyof typeof KINDS]
   return typeof shape.options[0] === "string" ? "text" : `\`${shape.options[0]}\``
-}
-
-/** Where an option is written, or else the call. */
-export const optionNode = (call: Call, key: string): AnyNode => {
-  const option = optionOf(call, key)
-  return (typeof option === "string" ? undefined : option.node) ?? call.at
 }
 
 const agentArguments: Rule = function* ({ facts }) {
@@ -171,12 +165,6 @@ const stageReturnsThunk: Rule = function* ({ facts, outline }) {
     }
   }
 }
-
-const mayEndEarly = ({ node, exits }: Loop): boolean => exits.length > (node.type === "ForStatement" ? 1 : 0)
-
-/** How many calls one site makes, as far as that is known. */
-export const timesOf = ({ frames }: Pick<Call, "frames">): number =>
-  frames.reduce((product, { times = 1, loop }) => product * (loop && mayEndEarly(loop) ? 1 : times), 1)
 
 const limits: Rule = function* ({ facts, config }) {
   const tooWide = facts.fanOuts.filter(({ list }) => (list.width ?? 0) > OPEN_ITEMS)

@@ -1,13 +1,22 @@
 /** The shape and cost of fan-outs. */
 import type { AnyNode } from "acorn"
 import { lineOf } from "../../script/Tree.ts"
-import { namesOf, optionOf } from "../flow/Answers.ts"
-import { type Call, type Facts, type FanOut, isInside, REMAINING, SPENT, stagesOf, TOTAL } from "../flow/Facts.ts"
+import { namesOf, optionNode, optionOf } from "../flow/Answers.ts"
+import {
+  type Call,
+  type Facts,
+  type FanOut,
+  inPrompts,
+  isInside,
+  REMAINING,
+  SPENT,
+  stagesOf,
+  TOTAL,
+} from "../flow/Facts.ts"
 import { type Marks, numberOf, originsOf, union } from "../flow/Value.ts"
 import { argumentOf, findIn, isFunction, methodOf, type Outline } from "../Outline.ts"
 import { quote, type Rule } from "../Rule.ts"
-import { inPrompts } from "./Answers.ts"
-import { optionNode, TIERS } from "./Arguments.ts"
+import { TIERS } from "./Arguments.ts"
 import { asksForEdits, cannotEdit, mayWrite, promptOf, typeOf } from "./Prompts.ts"
 
 const WIDE = 10

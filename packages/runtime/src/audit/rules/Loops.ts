@@ -52,8 +52,7 @@ const endless: Rule = function* (subject) {
   for (const loop of facts.loops.filter(
     ({ node }) => node.type !== "ForOfStatement" && node.type !== "ForInStatement",
   )) {
-    const { node, path } = loop
-    const { calls } = loop
+    const { node, path, calls } = loop
     const exits = loop.exits.map((exit) => facts.expand(exit))
     const all = union(exits, (exit) => exit)
     if (calls.length === 0 || ((all | facts.expand(path)) & (TOTAL | SPENT) && all & (TOTAL | SPENT | REMAINING)))

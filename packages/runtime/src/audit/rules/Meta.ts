@@ -6,23 +6,14 @@ import { didYouMean } from "../../Suggest.ts"
 import { namesOf, optionOf } from "../flow/Answers.ts"
 import { type Call, stagesOf, type Use } from "../flow/Facts.ts"
 import { optionsOf } from "../flow/Value.ts"
-import { argumentOf, contains, findIn, keyOf, type NodeOf } from "../Outline.ts"
+import { argumentOf, contains, keyOf, metaNode, type NodeOf, propertyOf } from "../Outline.ts"
 import { type Edit, insert, replace, type Rule, type Subject, textOf } from "../Rule.ts"
-
-const propertyOf = (node: AnyNode | null | undefined, key: string): Property | undefined =>
-  node?.type === "ObjectExpression"
-    ? node.properties.findLast((it): it is Property => it.type === "Property" && keyOf(it) === key)
-    : undefined
 
 const stringOf = (property: Property | undefined): string | undefined => {
   const node = property?.value
   const value = node?.type === "TemplateLiteral" ? node.quasis[0]?.value.cooked : node?.type === "Literal" && node.value
   return Predicate.isString(value) && value !== "" ? value : undefined
 }
-
-/** The object that `meta` is. */
-const metaNode = ({ tree }: Subject): AnyNode | undefined =>
-  findIn(tree.body[0]!, ({ type }) => type === "ObjectExpression")[0]
 
 const phasesOf = (subject: Subject): NodeOf<"ArrayExpression"> | undefined => {
   const phases = propertyOf(metaNode(subject), "phases")?.value

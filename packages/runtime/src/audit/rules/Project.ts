@@ -9,11 +9,10 @@ import { plugins } from "../../catalog/Plugins.ts"
 import { findWorkflow, scanWorkflows } from "../../catalog/SavedWorkflows.ts"
 import { formatFinding } from "../../Rejected.ts"
 import { type ParsedScript, readScript } from "../../script/Parse.ts"
-import { jsonOf, namesOf } from "../flow/Answers.ts"
+import { jsonOf, namesOf, optionNode } from "../flow/Answers.ts"
 import { isCaught } from "../flow/Facts.ts"
 import { Outline } from "../Outline.ts"
 import type { Objection, Rule, Subject } from "../Rule.ts"
-import { optionNode } from "./Arguments.ts"
 import { probedPaths } from "./Names.ts"
 
 const CLAUDE_CODE_BYTES = 512 * 1024

@@ -2,9 +2,9 @@
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import type { SchemaCompiler } from "../../script/JsonSchema.ts"
+import { optionNode } from "../flow/Answers.ts"
 import type { Facts } from "../flow/Facts.ts"
 import type { Rule } from "../Rule.ts"
-import { optionNode } from "./Arguments.ts"
 
 const TYPES: ReadonlyArray<unknown> = ["object", "array", "string", "number", "integer", "boolean", "null"]
 const BOUNDS = [
