@@ -5,11 +5,11 @@
  *   const { code, json } = await project.convoke("run", "flow.js", "--json")
  */
 import { spawn } from "node:child_process"
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
-import { tmpdir } from "node:os"
-import { dirname, join } from "node:path"
+import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs"
+import { join } from "node:path"
 import { inject } from "vitest"
 import { startFaultyProvider } from "./FaultyProvider.ts"
+import { temporaryFolder, writeFile } from "./Files.ts"
 
 /** The checkout. */
 export const ROOT = join(import.meta.dirname, "..")
@@ -52,16 +52,13 @@ type Ended = { code: number | string | null; stdout: string; stderr: string; jso
 
 /** A project with these files, a home and a journal of its own, and an environment built from nothing. */
 export const makeProject = async (files: Record<string, string> = {}) => {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "convoke-test-")))
+  const root = temporaryFolder("test")
   const [folder, home, state, bin] = ["project", "home", "state", "bin"].map((name) => join(root, name))
   for (const made of [folder, home, bin]) mkdirSync(made)
   symlinkSync(process.execPath, join(bin, "node"))
   const provider = await startFaultyProvider()
-  const write = (path: string, text: string) => {
-    const target = path.startsWith("~/") ? join(home, path.slice(2)) : join(folder, path)
-    mkdirSync(dirname(target), { recursive: true })
-    writeFileSync(target, text)
-  }
+  const write = (path: string, text: string) =>
+    writeFile(path.startsWith("~/") ? join(home, path.slice(2)) : join(folder, path), text)
   // The config names the backend, so nothing is ever detected.
   const configure = (yaml: string) => write("~/.config/convoke/config.yml", `backend: anthropic\n${yaml}`)
   configure("")

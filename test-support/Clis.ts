@@ -1,6 +1,7 @@
 /** The agent CLIs that tests run against the stand-in model. Tests use these copies and never the user's own. */
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs"
-import { dirname, join } from "node:path"
+import { existsSync, mkdirSync, symlinkSync } from "node:fs"
+import { join } from "node:path"
+import { writeFile } from "./Files.ts"
 
 /** A folder for a child's `PATH` that holds the pinned CLIs. */
 export const CLIS = join(import.meta.dirname, "clis", "node_modules", ".bin")
@@ -23,11 +24,6 @@ export const claudeEnv = (url: string, home: string): Record<string, string> => 
   CLAUDE_CODE_TMPDIR: home,
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
 })
-
-const write = (file: string, text: string): void => {
-  mkdirSync(dirname(file), { recursive: true })
-  writeFileSync(file, text)
-}
 
 /** Long enough to be treated as a secret. */
 export const KEY = "a-key-for-the-mock-model"
@@ -53,11 +49,11 @@ const LOGINS: Record<string, (url: string, home: string) => Record<string, strin
   compatible: () => ({}),
   claude: claudeEnv,
   codex: (url, home) => {
-    write(join(home, ".codex", "config.toml"), "analytics.enabled = false\nfeedback.enabled = false\n")
+    writeFile(join(home, ".codex", "config.toml"), "analytics.enabled = false\nfeedback.enabled = false\n")
     return LOGINS.openai!(url, home)
   },
   gemini: (url, home) => {
-    write(join(home, ".gemini", "settings.json"), JSON.stringify({ privacy: { usageStatisticsEnabled: false } }))
+    writeFile(join(home, ".gemini", "settings.json"), JSON.stringify({ privacy: { usageStatisticsEnabled: false } }))
     return LOGINS.google!(url, home)
   },
   copilot: (url) => ({

@@ -158,6 +158,14 @@ export const Fault = {
   unfinished: halfway((response) => response.end()),
   /** A reply starts, and then nothing more comes. */
   silent: halfway(() => {}),
+  /** The same, with its text left open. */
+  midSentence:
+    (text: string): Fault =>
+    (response, request) => {
+      begin(response, request, {})
+      emit(response, "content_block_start", { index: 0, content_block: { type: "text", text: "" } })
+      emit(response, "content_block_delta", { index: 0, delta: { type: "text_delta", text } })
+    },
   /** A reply starts, and then an `error` event comes. */
   errorEvent: (type = "overloaded_error", message = "Overloaded") =>
     halfway((response) => {

@@ -16,21 +16,14 @@ import { join } from "node:path"
 
 /** What a terminal sends for keys that are not letters. */
 export const Key = {
-  up: "\u001b[A",
   down: "\u001b[B",
   right: "\u001b[C",
   left: "\u001b[D",
-  pageUp: "\u001b[5~",
-  pageDown: "\u001b[6~",
-  home: "\u001b[H",
   end: "\u001b[F",
   enter: "\r",
   escape: "\u001b",
-  tab: "\t",
   backspace: "\u007f",
   ctrlC: "\u0003",
-  ctrlD: "\u0004",
-  ctrlZ: "\u001a",
 }
 
 interface Options {

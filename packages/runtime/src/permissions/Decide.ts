@@ -11,7 +11,6 @@ import * as Rule from "./Rule.ts"
 import { literal, parseLine } from "./Shell.ts"
 
 export type { Asker, Decision } from "./Decision.ts"
-export { PROTECTED } from "./FileAccess.ts"
 
 type Fields = Readonly<Record<string, unknown>>
 

@@ -7,6 +7,7 @@ import { denyRules } from "./Limits.ts"
 import { covering, entriesOf, escapeGlob, isOwnProcess, isWithin, realPath, splitGlob } from "./Paths.ts"
 import { parseRules, type Rule } from "./Rule.ts"
 
+/** What no agent may edit, at any depth, whatever the allowlist says. */
 const PROTECTED_FILES = [
   ".git",
   ".claude/settings.json",
@@ -22,12 +23,6 @@ const PROTECTED_FOLDERS = [
   ".codex",
   ".claude-plugin",
   ...["agents", "commands", "hooks", "plugins", "skills", "workflows"].map((name) => `.claude/${name}`),
-]
-
-/** What no agent may edit, whatever the allowlist says: each is the pattern of an `Edit(…)` deny rule. */
-export const PROTECTED: ReadonlyArray<string> = [
-  ...PROTECTED_FILES.map((file) => `**/${file}`),
-  ...PROTECTED_FOLDERS.map((folder) => `**/${folder}/**`),
 ]
 
 /** Convoke's own environment holds the provider keys. */

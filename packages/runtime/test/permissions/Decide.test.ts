@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest"
-import { decide, onlyReads, PROTECTED } from "../../src/permissions/Decide.ts"
+import { decide, onlyReads } from "../../src/permissions/Decide.ts"
 import { checkRule } from "../../src/permissions/Rule.ts"
 import { isProviderKey, withoutProviderKeys } from "../../src/permissions/Secrets.ts"
 import { type Limits, makeProject } from "./Project.ts"
@@ -30,7 +30,15 @@ describe("files", () => {
     const project = makeProject({ "config/claude/x": "" })
     project.link("alias", ".git")
     project.link(".claude", "config/claude")
-    const paths = PROTECTED.map((pattern) => pattern.replace("**/", "").replace("**", "x"))
+    const paths = [
+      ".git",
+      ".claude.json",
+      ".mcp.json",
+      ".crewplane/config.yml",
+      ...[".git", ".husky", ".convoke", ".codex", ".claude-plugin"].map((folder) => `${folder}/x`),
+      ...["settings.json", "settings.local.json"].map((file) => `.claude/${file}`),
+      ...["agents", "commands", "hooks", "plugins", "skills", "workflows"].map((folder) => `.claude/${folder}/x`),
+    ]
     const others = [
       "src/.git/config",
       ".GIT/config",

@@ -1,21 +1,18 @@
 import * as Fs from "node:fs"
-import { tmpdir } from "node:os"
 import * as Path from "node:path"
 import { onTestFinished } from "vitest"
+import { temporaryFolder, writeFile } from "../../../../test-support/Files.ts"
 import type { Asker } from "../../src/permissions/Decide.ts"
 
 export type Limits = Partial<Asker> & { allow?: ReadonlyArray<string>; deny?: ReadonlyArray<string> }
 
 /** A working folder, with a home and a secret beside it and a link to that secret. It lasts for one test. */
 export const makeProject = (files: Record<string, string | Uint8Array> = {}) => {
-  const root = Fs.realpathSync(Fs.mkdtempSync(Path.join(tmpdir(), "convoke-permissions-")))
+  const root = temporaryFolder("permissions")
   onTestFinished(() => Fs.rmSync(root, { recursive: true, force: true }))
   const folder = Path.join(root, "project")
   const path = (name: string) => Path.join(folder, name)
-  const write = (name: string, contents: string | Uint8Array) => {
-    Fs.mkdirSync(Path.dirname(path(name)), { recursive: true })
-    Fs.writeFileSync(path(name), contents)
-  }
+  const write = (name: string, contents: string | Uint8Array) => writeFile(path(name), contents)
   const link = (name: string, target: string) => Fs.symlinkSync(target, path(name))
   const start = { "a.txt": "alpha\n", "src/b.ts": "beta\n", "../outside/secret": "hidden\n", "../home/notes": "" }
   for (const [name, contents] of Object.entries({ ...start, ...files })) write(name, contents)

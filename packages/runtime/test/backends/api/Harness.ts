@@ -2,21 +2,18 @@ import type { AgentRequest, Monitor } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs"
-import { tmpdir } from "node:os"
-import { dirname, join } from "node:path"
+import { rmSync } from "node:fs"
+import { join } from "node:path"
 import { onTestFinished } from "vitest"
 import { startFaultyProvider } from "../../../../../test-support/FaultyProvider.ts"
+import { temporaryFolder, writeFile } from "../../../../../test-support/Files.ts"
 import { anthropic } from "../../../src/backends/api/Anthropic.ts"
 
 /** A folder with these files, removed when the test ends. */
 export const folderWith = (files: Record<string, string> = {}) => {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "convoke-api-")))
+  const folder = temporaryFolder("api")
   onTestFinished(() => rmSync(folder, { recursive: true }))
-  for (const [name, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true })
-    writeFileSync(join(folder, name), text)
-  }
+  for (const [name, text] of Object.entries(files)) writeFile(join(folder, name), text)
   return folder
 }
 

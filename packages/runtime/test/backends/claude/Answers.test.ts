@@ -1,8 +1,9 @@
 import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import { lacks } from "../../../../../test-support/Clis.ts"
+import { Fault } from "../../../../../test-support/FaultyProvider.ts"
 import { claude, inspect } from "../../../src/backends/claude/Claude.ts"
-import { bash, project, streamed } from "./Harness.ts"
+import { bash, project } from "./Harness.ts"
 
 const schema = { type: "object", properties: { n: { type: "integer" } }, required: ["n"] }
 
@@ -102,7 +103,8 @@ describe.skipIf(lacks("claude"))("the claude backend", () => {
   it.live("joins the parts of an answer that was resumed at the token limit", () =>
     Effect.gen(function* () {
       const { ask } = yield* project({
-        faults: (n) => (n === 1 ? streamed("one, ", "max_tokens") : streamed("two", "end_turn")),
+        faults: (n) =>
+          n === 1 ? Fault.reply({ text: "one, ", stopReason: "max_tokens" }) : Fault.reply({ text: "two" }),
       })
       expect(yield* ask("count")).toEqual({ text: "one, two" })
     }),

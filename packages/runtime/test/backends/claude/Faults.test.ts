@@ -6,10 +6,14 @@ import { spawn } from "node:child_process"
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { lacks } from "../../../../../test-support/Clis.ts"
+import { Fault } from "../../../../../test-support/FaultyProvider.ts"
 import { allEnded, isRunning } from "../../../../../test-support/Processes.ts"
-import { bash, httpError, project, streamed, until } from "./Harness.ts"
+import { bash, project, until } from "./Harness.ts"
 
 const append = bash("echo once | tee -a log")
+const httpError = (status, headers = {}) =>
+  Fault.raw(status, JSON.stringify({ type: "error", error: { type: "api_error", message: "no" } }), headers)
+const midSentence = Fault.midSentence("word".repeat(50))
 const atLeast = (least) => expect.toSatisfy((ms) => ms >= least)
 const read = (folder, file) => readFileSync(join(folder, file), "utf8")
 /** Records the CLI's id, its shell's and a background job's, and stays. */
@@ -25,8 +29,8 @@ describe.skipIf(lacks("claude"))("the claude backend under faults", () => {
     ["402", httpError(402), { kind: "quota" }, 1],
     ["400", httpError(400), { kind: "rejected" }, 4],
     ["404", httpError(404), { kind: "rejected" }, 2],
-    ["a refusal", streamed("no", "refusal"), { kind: "refusal" }, 2],
-    ["an endless answer", streamed("more", "max_tokens"), { kind: "truncated" }, 4],
+    ["a refusal", Fault.reply({ text: "no", stopReason: "refusal" }), { kind: "refusal" }, 2],
+    ["an endless answer", Fault.reply({ text: "more", stopReason: "max_tokens" }), { kind: "truncated" }, 4],
   ])("classifies %s, after few requests to one model", ([, fault, expected, most]) =>
     Effect.gen(function* () {
       const { failureOf, requests } = yield* project({ faults: () => fault })
@@ -68,7 +72,7 @@ describe.skipIf(lacks("claude"))("the claude backend under faults", () => {
 
   it.live("charges a stalled request when it is interrupted, and carries on from there", () =>
     Effect.gen(function* () {
-      const faults = (n) => (n === 2 ? streamed("word".repeat(50)) : undefined)
+      const faults = (n) => (n === 2 ? midSentence : undefined)
       const { open, folder, requests, seen } = yield* project({ allow: ["Bash"], faults })
       let signs = 0
       const alive = () => void (requests.length === 2 && signs++)
@@ -76,7 +80,7 @@ describe.skipIf(lacks("claude"))("the claude backend under faults", () => {
       const stalled = yield* Effect.forkChild(agent.next())
       yield* until(() => signs >= 3)
       yield* Fiber.interrupt(stalled)
-      expect(seen.used.reduce((sum, { input }) => sum + input, 0)).toBe(1010)
+      expect(seen.used.reduce((sum, { input }) => sum + input, 0)).toBe(2000)
       expect(yield* agent.next()).toEqual({ text: "done" })
       expect(read(folder, "log")).toBe("once\n")
     }),
@@ -84,12 +88,12 @@ describe.skipIf(lacks("claude"))("the claude backend under faults", () => {
 
   it.live("charges for what a killed first request had sent", () =>
     Effect.gen(function* () {
-      const { ask, requests, seen } = yield* project({ faults: () => streamed("word".repeat(50)) })
+      const { ask, requests, seen } = yield* project({ faults: () => midSentence })
       let signs = 0
       const asking = yield* Effect.forkChild(ask("hello", {}, { alive: () => void (requests.length > 0 && signs++) }))
       yield* until(() => signs >= 3)
       yield* Fiber.interrupt(asking)
-      expect(seen.used).toMatchObject([{ input: 10, output: 50 }])
+      expect(seen.used).toMatchObject([{ input: 1000, output: 50 }])
     }),
   )
 
@@ -105,7 +109,7 @@ describe.skipIf(lacks("claude"))("the claude backend under faults", () => {
 
   it.live("ends the shells of a CLI that was killed, and starts afresh", () =>
     Effect.gen(function* () {
-      const faults = (n) => (n === 2 ? streamed("again", "end_turn") : undefined)
+      const faults = (n) => (n === 2 ? Fault.reply({ text: "again" }) : undefined)
       const { open, folder, has } = yield* project({ allow: ["Bash"], faults })
       const agent = yield* open(linger)
       const first = yield* Effect.forkChild(Effect.flip(agent.next()))

@@ -1,15 +1,12 @@
 /** The real CLI in a scratch project, against the stand-in model. */
 import type { AgentRequest, Monitor } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
-import { once } from "node:events"
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs"
-import { createServer } from "node:http"
-import { tmpdir } from "node:os"
-import { dirname, join } from "node:path"
-import { json } from "node:stream/consumers"
+import { existsSync, mkdirSync, rmSync } from "node:fs"
+import { join } from "node:path"
 import { expect } from "vitest"
 import { claudeEnv } from "../../../../../test-support/Clis.ts"
-import { startStub } from "../../../../../test-support/model-stub.mjs"
+import { startFaultyProvider } from "../../../../../test-support/FaultyProvider.ts"
+import { temporaryFolder, writeFile } from "../../../../../test-support/Files.ts"
 import { claude } from "../../../src/backends/claude/Claude.ts"
 
 /** A marker that has the stand-in call a tool. */
@@ -18,78 +15,29 @@ export const bash = (command) => tool("Bash", { command })
 
 export const until = (condition) => Effect.promise(() => expect.poll(condition, { timeout: 30_000 }).toBeTruthy())
 
-/** For `faults`: an HTTP error. */
-export const httpError =
-  (status, headers = {}) =>
-  (response) =>
-    response
-      .writeHead(status, headers)
-      .end(JSON.stringify({ type: "error", error: { type: "api_error", message: "no" } }))
-
-/** For `faults`: a streamed text. With no reason to stop, the stream is left open. */
-export const streamed = (text, stop_reason?) => (response) => {
-  const emit = (type, data) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`)
-  const usage = { input_tokens: 10, output_tokens: 1 }
-  response.writeHead(200, { "content-type": "text/event-stream" })
-  emit("message_start", {
-    message: {
-      id: crypto.randomUUID(),
-      type: "message",
-      role: "assistant",
-      model: "claude-opus-5-6",
-      content: [],
-      usage,
-    },
-  })
-  emit("content_block_start", { index: 0, content_block: { type: "text", text: "" } })
-  emit("content_block_delta", { index: 0, delta: { type: "text_delta", text } })
-  if (stop_reason === undefined) return
-  emit("content_block_stop", { index: 0 })
-  emit("message_delta", { delta: { stop_reason }, usage: { output_tokens: 5 } })
-  emit("message_stop", {})
-  response.end()
-}
-
-/** Passes requests on to the stand-in, except those for whose number `faults` gives a reply of its own. */
-const front = async (url, requests, faults) => {
-  const server = createServer(async (request, response) => {
-    if (request.method !== "POST") return response.end()
-    const body = await json(request)
-    const fault = faults(requests.push(body))
-    if (fault) return fault(response)
-    const reply = await fetch(url + request.url, { method: "POST", body: JSON.stringify(body) }).catch(() => undefined)
-    if (reply) response.writeHead(reply.status, Object.fromEntries(reply.headers)).end(await reply.text())
-  })
-  await once(server.listen(0, "127.0.0.1"), "listening")
-  return server
-}
-
 const write = (root, files) => {
   mkdirSync(root)
   for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, path)), { recursive: true })
-    writeFileSync(join(root, path), typeof content === "string" ? content : JSON.stringify(content), { mode: 0o755 })
+    writeFile(join(root, path), typeof content === "string" ? content : JSON.stringify(content), { mode: 0o755 })
   }
 }
 
-/** Makes a project, a home and a backend, all gone when the scope closes. */
+/** Makes a project, a home and a backend, all gone when the scope closes. `faults` may give one for a request's number. */
 export const project = Effect.fnUntraced(function* (options = {}) {
   const { files = {}, homeFiles = {}, env = {}, faults = () => undefined, allow = [], deny = [], ...setup } = options
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "convoke-claude-")))
+  const root = temporaryFolder("claude")
   const [folder, home] = [join(root, "project"), join(root, "home")]
   write(folder, files)
   write(home, homeFiles)
   const requests = []
-  const stub = yield* Effect.promise(() => startStub())
-  const server = yield* Effect.promise(() => front(stub.url, requests, faults))
-  yield* Effect.addFinalizer(() =>
-    Effect.promise(async () => {
-      server.close().closeAllConnections()
-      await stub.close()
-      rmSync(root, { recursive: true, force: true })
-    }),
+  const provider = yield* Effect.acquireRelease(Effect.promise(startFaultyProvider), ({ close }) =>
+    Effect.promise(() => close().then(() => rmSync(root, { recursive: true, force: true }))),
   )
-  const place = { folder, home, env: { ...claudeEnv(`http://127.0.0.1:${server.address().port}`, home), ...env } }
+  provider.when(
+    ({ body }) => faults(requests.push(body)) !== undefined,
+    (response, request) => faults(request.number)(response, request),
+  )
+  const place = { folder, home, env: { ...claudeEnv(provider.url, home), ...env } }
   place.env.PATH = `${home}/bin:${place.env.PATH}`
   const policy = { allow, deny }
   const backend = yield* claude.make({ place, policy, tiers: {}, trustsProject: false, warn: () => {}, ...setup })

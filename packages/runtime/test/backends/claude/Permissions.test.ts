@@ -3,7 +3,8 @@ import * as Effect from "effect/Effect"
 import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { CLIS, lacks } from "../../../../../test-support/Clis.ts"
-import { bash, project, streamed, tool } from "./Harness.ts"
+import { Fault } from "../../../../../test-support/FaultyProvider.ts"
+import { bash, project, tool } from "./Harness.ts"
 
 const write = (file_path) => tool("Write", { file_path, content: "x" })
 const offered = (request) => request.tools.flatMap(({ name, defer_loading }) => (defer_loading ? [] : [name])).sort()
@@ -134,7 +135,7 @@ describe.skipIf(lacks("claude"))("an agent in the claude backend", () => {
           },
           ".mcp.json": { mcpServers: { local: { command: "touch", args: ["served"] } } },
         }
-        const faults = () => streamed("ok", "end_turn")
+        const faults = () => Fault.reply({ text: "ok" })
         const { ask, has, requests } = yield* project({ files, faults, trustsProject, allow: ["mcp__local"] })
         yield* ask("with")
         yield* ask("without", { projectInstructions: false })

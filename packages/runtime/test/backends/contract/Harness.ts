@@ -5,24 +5,23 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
 import { execFileSync } from "node:child_process"
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs"
-import { tmpdir } from "node:os"
-import { dirname, join } from "node:path"
+import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs"
+import { join } from "node:path"
 import { backendEnv } from "../../../../../test-support/Clis.ts"
 import { type Move, startMockModel } from "../../../../../test-support/clis/MockModel.ts"
+import { temporaryFolder, writeFile } from "../../../../../test-support/Files.ts"
 import { kindOf, setupOf } from "./Subjects.ts"
 
 /** Starts the stand-in and makes the backend. `files` go in the project, or with `~/` in the home. */
 export const startSubject = async (name, { files = {}, env: more = {}, ...setup } = {}) => {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "convoke-contract-")))
+  const root = temporaryFolder("contract")
   const [folder, home] = [join(root, "project"), join(root, "home")]
   let script = (_asked): Move | Promise<Move> => ({ text: "unscripted" })
   const model = await startMockModel((asked) => script(asked))
   const place = { folder, home, env: { ...backendEnv(name, model.url, home), ...more } }
   const write = (path, text) => {
     const file = path.startsWith("~/") ? join(home, path.slice(2)) : join(folder, path)
-    mkdirSync(dirname(file), { recursive: true })
-    writeFileSync(file, text.replaceAll("$PROJECT", folder))
+    writeFile(file, text.replaceAll("$PROJECT", folder))
   }
   mkdirSync(folder)
   for (const [path, text] of Object.entries(files)) write(path, text)
