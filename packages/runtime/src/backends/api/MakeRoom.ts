@@ -55,6 +55,7 @@ export const makeRoom = (messages: ReadonlyArray<Message>): Array<Message> | und
   return mapToolText(messages, (text) => {
     if (toDrop <= 0 || excess(text) === 0) return text
     toDrop -= excess(text)
-    return text.slice(0, KEPT) + NOTE
+    // Half of a surrogate pair is not valid in a request.
+    return text.slice(0, KEPT).toWellFormed() + NOTE
   })
 }

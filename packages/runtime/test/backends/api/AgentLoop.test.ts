@@ -274,6 +274,15 @@ describe("a full context window", () => {
     expect(readFileSync(join(folder, "big"), "utf8")).toHaveLength(50_000)
   })
 
+  it("cuts no character in half", async () => {
+    const { ask, provider, sent } = await harness()
+    provider.next(Fault.reply({ calls: [["Write", { file_path: "big", content: `a${"😀".repeat(25_000)}` }]] }))
+    provider.when((request) => request.size > 45_000, Fault.contextOverflow)
+    await ask("hi")
+    const { content } = sent("tool_use")[0].input
+    expect([content.length < 1000, content.isWellFormed()]).toEqual([true, true])
+  })
+
   it("fails at once if the prompt alone is too long", async () => {
     const { ask, provider } = await harness()
     provider.always(Fault.contextOverflow)
