@@ -9,6 +9,7 @@ import type { BackendKind, BackendSetup } from "./BackendKind.ts"
 import { chooseBackend, noSuchBackend } from "./Choose.ts"
 import { hasOwnShell, isInProcess, shareModels, splitTarget } from "./Kinds.ts"
 import { plainName, TIERS } from "./models/Names.ts"
+import { slipIn } from "./Prefix.ts"
 import { listPrice, preparePrice } from "./Prices.ts"
 
 export { checkKeptModel, chooseBackend } from "./Choose.ts"
@@ -109,10 +110,10 @@ export const makeBackends = Effect.fnUntraced(function* (
   /** Where the calls of each backend whose quota is spent now go. Following these never leads in a circle. */
   const diverted = new Map<string, Target>()
 
+  const names = [...made.keys(), ...aliases.keys()]
   const named = (backend: string | undefined, model: string | undefined): Target => {
     const prefixed = backend === undefined && model?.includes(":") ? splitTarget(model) : undefined
-    if (prefixed && (made.has(prefixed.backend) || aliases.has(prefixed.backend)))
-      return named(prefixed.backend, prefixed.model)
+    if (prefixed && names.includes(prefixed.backend)) return named(prefixed.backend, prefixed.model)
     const alias = backend === undefined ? undefined : aliases.get(backend.toLowerCase())
     const name = alias?.backend ?? backend ?? chosen ?? ""
     return { backend: made.has(name) ? name : name.toLowerCase(), model: model ?? alias?.model }
@@ -131,8 +132,10 @@ export const makeBackends = Effect.fnUntraced(function* (
     route: (backend, model): Effect.Effect<Route, BackendError> => {
       const target = divert(named(backend, model))
       const found = made.get(target.backend)
-      if (!found)
-        return Effect.fail(refuse({ message: noSuchBackend(target.backend, [...made.keys(), ...aliases.keys()]) }))
+      if (!found) return Effect.fail(refuse({ message: noSuchBackend(target.backend, names) }))
+      const slip = backend === undefined && model !== undefined ? slipIn(model, names) : undefined
+      if (slip?.sure) return Effect.fail(refuse(slip))
+      if (slip) setup.warn(`The model "${model}" goes to ${target.backend} as it is. ${slip.message}`)
       return Effect.flatMap(found, (it) => {
         const route = { backend: it, model: it.model(target.model) }
         return Effect.as(preparePrice(route.model), route)

@@ -36,6 +36,50 @@ prices: { small: { input: 0, output: 0 }, large: { input: 0, output: 1000 }, "qw
   expect(json.usage.usd).toBeCloseTo(0.0045 + 0.1 + 0.000114 + 0.0031, 5)
 })
 
+describe("a prefix that is no backend's", () => {
+  const askEach = async (names: ReadonlyArray<string>) => {
+    await using project = await projectWith(
+      `for (const model of ${JSON.stringify(names)}) await agent("Go", { model })`,
+    )
+    const { problems, warnings } = (await project.convoke(...RUN)).json
+    return { problems, doubts: warnings.filter((it) => it.includes("no backend")), sent: models(project.provider) }
+  }
+
+  it("fails its call, with the fix, if what follows can only be a model of its own", async () => {
+    expect(await askEach(["codx:gpt-5", "Antropic: Opus", "gemnii:", "vertex:sonnet"])).toEqual({
+      problems: [/"codx".*"codex"/, /"anthropic"/, /"gemini"/, /"vertex".*Use one of/].map((it) =>
+        expect.stringMatching(it),
+      ),
+      doubts: [],
+      sent: [],
+    })
+  })
+
+  it("costs a warning if it only looks like a slip", async () => {
+    expect(await askEach(["codx:homemade"])).toEqual({
+      problems: [],
+      doubts: [expect.stringMatching(/"codx:homemade" goes to anthropic.*Did you mean "codex"/)],
+      sent: ["codx:homemade"],
+    })
+  })
+
+  it("is otherwise part of the model's name, as it always is behind a backend's", async () => {
+    const names = [
+      "qwen3:8b",
+      "opencoder:8b",
+      "codeup:latest",
+      "us.anthropic.claude-sonnet-4-5-20250929-v1:0",
+      "openai/gpt-oss-20b:free",
+      "ft:gpt-4o-mini:acme::abc123",
+    ]
+    expect(await askEach([...names, "anthropic:codx:gpt-5"])).toEqual({
+      problems: [],
+      doubts: [],
+      sent: [...names, "codx:gpt-5"],
+    })
+  })
+})
+
 it("holds a backend to its concurrency, and a full one holds up no other", async () => {
   await using slow = await startFaultyProvider()
   slow.always(() => {})
