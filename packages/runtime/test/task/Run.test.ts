@@ -188,6 +188,13 @@ describe("references", () => {
     expect(JSON.stringify(project.events)).not.toContain("s3cret")
   })
 
+  it("a dry run's answers, which quote their prompts, hold no variable", async () => {
+    const project = makeProject({ [FLOW]: task([step("x")], { x: "Use {{env:PIN}}" }) }, {}, { PIN: "s3cret" })
+    const { result } = await project.run({ dryRun: true })
+    expect(result.nodes.x.output).toContain("Use {{env:PIN}}")
+    expect(JSON.stringify(project.events)).not.toContain("s3cret")
+  })
+
   it.each([
     ["warn_threshold_chars: 3, fail_threshold_chars: 4", "completed", 2, "4 characters, over warn"],
     ["fail_threshold_chars: 3", "failed", 1, "4 characters, over fail"],

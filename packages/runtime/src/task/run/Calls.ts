@@ -86,10 +86,12 @@ export const ask = (
     storedPrompt: stored,
     site: () => siteOf(provider.at),
   }
+  // A simulated answer quotes its prompt, and answers are journaled as they are.
+  const prompt = run.dryRun ? stored : text
   const answered = Effect.suspend(() =>
     worktree
-      ? isolatedAgent(text, { ...options, isolation: lines.isolationOf(worktree, provider.role) })
-      : Effect.map(agent(text, options), (answer): Isolated<string> => ({ answer, edits: undefined })),
+      ? isolatedAgent(prompt, { ...options, isolation: lines.isolationOf(worktree, provider.role) })
+      : Effect.map(agent(prompt, options), (answer): Isolated<string> => ({ answer, edits: undefined })),
   )
   return Effect.match(answered, {
     onSuccess: ({ answer, edits }) => {
