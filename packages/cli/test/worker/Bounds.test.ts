@@ -4,32 +4,10 @@ import { describe, it } from "vitest"
 import { lacks } from "../../../../test-support/Clis.ts"
 import { Fault } from "../../../../test-support/FaultyProvider.ts"
 import { hasPostgres } from "../../../../test-support/Postgres.ts"
-import { agent, holdReplies, makeCluster, tool, usePostgres } from "./Cluster.ts"
+import { agent, makeCluster, tool, usePostgres } from "./Cluster.ts"
 
 describe.runIf(hasPostgres("The suite of a worker's bounds"))("bounds", { concurrent: true, timeout: 120_000 }, () => {
   const postgres = usePostgres()
-
-  it("stops an agent five turns after its owner died, and keeps its edits and usage", async ({ expect }) => {
-    await using cluster = await makeCluster(postgres(), `return agent("hi")`, {})
-    const { provider, owner } = cluster
-    const write = Fault.reply({ calls: [["Write", { file_path: "made", content: "so far" }]] })
-    const release = holdReplies(provider, 1, write)
-    let reply = Fault.reply({ calls: [["Glob", { pattern: "*" }]] })
-    provider.always((response, request) => reply(response, request))
-    await cluster.addWorker()
-    const running = cluster.start()
-    await cluster.asked(1)
-    running.child.kill("SIGKILL")
-    await running.ended
-    release()
-    await cluster.answered(1)
-    expect(provider.requests.length).toBe(6)
-
-    reply = Fault.reply({ text: "done" })
-    expect((await cluster.resume()).json).toMatchObject({ result: "done", usage: { outputTokens: 700 } })
-    expect(owner.read("made")).toBe("so far")
-    expect(await cluster.leftovers()).toBe(0)
-  })
 
   it("lands an edit that an earlier call made too, and another undid", async ({ expect }) => {
     const [make, undo] = ["touch a", "rm a"].map((command) => agent(tool("Bash", { command })))

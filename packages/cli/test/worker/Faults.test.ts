@@ -78,7 +78,9 @@ describe.runIf(hasPostgres("The suite of faults on workers"))("faults", { concur
     expect((await running.ended).json).toMatchObject({ result: "timely", agents: { total: 1 } })
   })
 
-  it("lets agents finish after their owner is killed, and collects them once, edits and all", async ({ expect }) => {
+  it("lets agents finish a last turn after their owner is killed, and collects them once, edits and all", async ({
+    expect,
+  }) => {
     const body = `return Promise.all([${agent(`${tool("Write", { file_path: "made", content: "far away" })} <<say done>>`)}, agent("b")])`
     await using cluster = await makeCluster(postgres(), body, {})
     const { provider, owner } = cluster
@@ -89,8 +91,7 @@ describe.runIf(hasPostgres("The suite of faults on workers"))("faults", { concur
         void killed.then(() => reply(response, request))
     const isTurn = (turn: number) => (request) => turnOf(request) === turn
     provider.when(({ prompt }) => prompt === "b", afterKill(answer("b")))
-    provider.when(isTurn(2), afterKill(Fault.reply({ calls: [["Glob", { pattern: "*" }]] })))
-    provider.when(isTurn(3), answer("done"))
+    provider.when(isTurn(2), afterKill(answer("done")))
     const worker = await cluster.addWorker()
     const running = cluster.start()
     await cluster.asked(3)
@@ -105,7 +106,7 @@ describe.runIf(hasPostgres("The suite of faults on workers"))("faults", { concur
     await cluster.sql(tables.map((name) => `CREATE TABLE ${name} AS TABLE convoke_v1.${name}`).join(";"))
     cpSync(owner.state, `${owner.state}.before`, { recursive: true })
 
-    const collected = { result: ["done", "b"], usage: { inputTokens: 4000, outputTokens: 400 } }
+    const collected = { result: ["done", "b"], usage: { inputTokens: 3000, outputTokens: 300 } }
     expect((await cluster.resume()).json).toMatchObject(collected)
     expect(owner.read("made")).toBe("far away")
     expect(await cluster.leftovers()).toBe(0)
@@ -117,7 +118,7 @@ describe.runIf(hasPostgres("The suite of faults on workers"))("faults", { concur
     owner.write("made", "changed since")
     expect((await cluster.resume()).json).toMatchObject(collected)
     expect(owner.read("made")).toBe("changed since")
-    expect(provider.requests).toHaveLength(4)
+    expect(provider.requests).toHaveLength(3)
   })
 
   it("loses nothing when Postgres crashes and starts again", async ({ expect }) => {
