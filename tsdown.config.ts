@@ -16,6 +16,7 @@ export default defineConfig([
       "docs/writing-workflows.md",
       "docs/workflow.d.ts",
       "examples/*.js",
+      "examples/tasks/{sequential,parallel,review-loop}.task.md",
     ],
     plugins: [notices("NOTICES.txt")],
   },

@@ -39,6 +39,13 @@ it("new names a script after its file, and overwrites only when told to", async 
   expect((await project.convoke("new", "pipline")).stderr).toContain('Did you mean "pipeline"?')
 })
 
+it.each(["task", "task-parallel", "task-review"])("the %s template runs in an empty project", async (name) => {
+  await using project = await makeProject()
+  expect((await project.convoke("new", name, "mine")).stdout).toBe("mine.task.md\n")
+  expect((await project.convoke("run", "mine.task.md", "--dry-run", "--json")).json.status).toBe("completed")
+  expect((await project.convoke("new", name, "--user")).code).toBe(2)
+})
+
 it("save keeps the text that ran, under a name that runs", async () => {
   await using project = await makeProject({ "a.js": script("return 1", "mine") })
   await project.convoke("run", "a.js")

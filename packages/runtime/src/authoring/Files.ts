@@ -35,6 +35,9 @@ export const templates: ReadonlyArray<{ readonly name: string; readonly from: st
   { name: "adversarial-verify", from: "examples/adversarial-verify.js", about: "Test claims by a vote with a quorum" },
   { name: "judge-panel", from: "examples/judge-panel.js", about: "Draft from several angles, judge, and combine" },
   { name: "until-budget", from: "examples/until-budget.js", about: "Keep searching until the budget runs low" },
+  { name: "task", from: "examples/tasks/sequential.task.md", about: "A task file: one node's findings feed the next" },
+  { name: "task-parallel", from: "examples/tasks/parallel.task.md", about: "A task file: ask three, and weigh them" },
+  { name: "task-review", from: "examples/tasks/review-loop.task.md", about: "A task file: fix until approved" },
   { name: "types", from: "docs/workflow.d.ts", about: "Declarations of a script's globals, for editors" },
   { name: "skill", from: GUIDE, about: "The guide to writing workflows, as an agent skill" },
 ]
@@ -97,6 +100,8 @@ export const scaffold = Effect.fnUntraced(function* (
   }
   const isSkill = template.from === GUIDE
   const extension = isSkill ? ".md" : basename(template.from).replace(/^[^.]*/, "")
+  if (options.user && kindOf(template.from) === "task")
+    return yield* reject("A task file runs by its path, so leave out --user.")
   const usual = isSkill
     ? join(claudeFolder(place, options), "skills", "convoke-workflows", "SKILL.md")
     : join(options.user ? join(userFolder(place), "workflows") : place.folder, basename(template.from))
