@@ -15,7 +15,8 @@ export const Verdict = Schema.Struct({ faults: Schema.Array(Schema.String), doub
 export type Verdict = typeof Verdict.Type
 
 /** Errors that a script does not throw on purpose. Made-up answers may well make it throw one of its own. */
-const SLIP = /\b(?:Type|Reference|Range|Syntax|Eval)Error\b|no agent type|can never settle|not valid JSON Schema/
+const SLIP =
+  /\b(?:Type|Reference|Range|Syntax|Eval)Error\b|agent type '.*' not found|can never settle|not valid JSON Schema/
 const MAX_LISTED = 20
 const PATIENCE = "30 seconds"
 

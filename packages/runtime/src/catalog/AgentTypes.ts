@@ -133,6 +133,7 @@ export const agentTypes = (place: Place, scriptPath?: string): ((name: string) =
       .find(({ failure }) => failure.name === name)?.failure
     const names = usable(all()).map((type) => type.name)
     const hint = passed ? `${shownPath(place, passed.path)} is passed over: ${passed.reason}.` : otherNames(name, names)
-    return Result.fail(`There is no agent type "${name}". ${hint}`)
+    // Claude Code's words: scripts look for "not found" to fall back on the default agent.
+    return Result.fail(`agent type '${name}' not found. ${hint}`)
   })
 }

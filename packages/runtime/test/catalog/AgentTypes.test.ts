@@ -75,7 +75,7 @@ describe("agent types", () => {
     expect(find("Scout")).toEqual(
       Result.fail(expect.stringMatching(/Did you mean "scout"\? Available: scout, general-purpose/)),
     )
-    expect(find("x")).toEqual(Result.fail(expect.stringContaining('no agent type "x"')))
+    expect(find("x")).toEqual(Result.fail(expect.stringContaining("agent type 'x' not found")))
     expect(find("mute")).toEqual(
       Result.fail(expect.stringContaining("y.md is passed over: its front matter has no description")),
     )

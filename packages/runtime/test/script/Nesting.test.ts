@@ -78,7 +78,7 @@ describe("workflow()", () => {
       "await workflow({ scriptPath: 'kit/workflows/a.js' }); await agent('parent', { agentType: 'kit:scout' })"
     expect(await run(body, { place })).toMatchObject({
       requests: [{ prompt: "child", instructions: "Scout." }],
-      error: expect.stringContaining('no agent type "kit:scout"'),
+      error: expect.stringContaining("agent type 'kit:scout' not found"),
     })
   })
 
