@@ -1,16 +1,13 @@
 /** Turns a value as people type it into the form that its JSON Schema asks for. What is in doubt is left for the schema. */
 import type { JsonSchema } from "effect/JsonSchema"
 import * as Predicate from "effect/Predicate"
-import { didYouMean } from "../Suggest.ts"
+import { didYouMean, plainKey } from "../Suggest.ts"
 
 /** The keys that lead to a value. */
 export type Path = ReadonlyArray<PropertyKey>
 
 /** Notes a fault. The message follows the path. */
 type Objection = (path: Path, message: string, fix: string) => void
-
-/** A key or keyword without its case and separators. */
-export const plainKey = (key: unknown): string => String(key).toLowerCase().replaceAll(/[-_ ]/g, "")
 
 const NUMBER = /^\s*\$?(\+?\d[\d_]*(?:\.\d*)?|\.\d+)\s*$/
 const SWITCHES = new Map([

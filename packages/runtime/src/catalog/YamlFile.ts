@@ -5,7 +5,8 @@ import * as SchemaIssue from "effect/SchemaIssue"
 import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml"
 import type { Finding } from "../Rejected.ts"
 import { normalize } from "./Files.ts"
-import { type Path, plainKey, tidy } from "./Tidy.ts"
+import { plainKey } from "../Suggest.ts"
+import { type Path, tidy } from "./Tidy.ts"
 
 /** A file's value, and a way to object to a part of it. */
 export interface Decoded<A> {
