@@ -72,10 +72,12 @@ const bidiOverride = ({ file, source }: ParsedScript): Array<Audited> => {
 const toFindings = (subject: Subject, all: ReadonlyArray<Objection>): Array<Audited> => {
   const isSilenced = silencedIn(subject)
   const seen = new Map<string, Set<unknown>>()
-  const isNew = ({ rule, at, cause = at }: Objection): boolean => {
+  const isNew = ({ rule, at, message, cause = at }: Objection): boolean => {
     const causes = seen.get(rule) ?? new Set()
-    const isKnown = causes.has(at) || causes.has(cause)
-    seen.set(rule, causes.add(at).add(cause))
+    // One node can stand for several names, as `x ? "a" : "b"` does, and each is a fault of its own.
+    const place = typeof cause === "string" ? `${at.start} ${message}` : at
+    const isKnown = causes.has(place) || causes.has(cause)
+    seen.set(rule, causes.add(place).add(cause))
     return !isKnown
   }
   const distinct = all.filter(isNew).filter((objection) => !isSilenced(objection))

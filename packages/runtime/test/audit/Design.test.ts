@@ -136,6 +136,7 @@ rule("worktree-needless", {
 })
 
 rule("model-unknown", {
+  "each model that a call may have": "return agent('a', { model: args ? 'haiko' : 'sonet' }) //! major major",
   "a slip": "const ask = (model) => agent('a', { model }) //!\nawait ask('sonet')",
   "other names": [
     "for (const _ of files) await agent('a', { model: args ? 'inherit' : files ? 'claude-opus-4-1' : args ? 'codex:opus' : files ? 'o3' : args ? 'opal' : undefined })",

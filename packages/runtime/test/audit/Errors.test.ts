@@ -159,6 +159,18 @@ rule("object-as-text", {
 const SCOUT = "---\nname: scout\ndescription: d\n---\n"
 rule("agent-type-unknown", {
   "a missing type": "return agent('a', { agentType: 'scout' }) //!",
+  "each type that a call may have": "return agent('a', { agentType: args ? 'one' : 'two' }) //! blocker blocker",
+  "each type that a wrapper is given":
+    "const ask = (agentType) => agent('a', { agentType }) //! blocker blocker\nreturn [await ask('one'), await ask('two')]",
+  "a call with a catch": "return agent('a', { agentType: 'mine' }).catch(() => agent('a')) //! minor",
+  "a call with a second then": "return agent('a', { agentType: 'mine' }).then((r) => r, () => agent('a')) //! minor",
+  "a call in a try": "try { return await agent('a', { agentType: 'mine' }) } catch { return agent('a') } //! minor",
+  "a handled call in a stage":
+    "return pipeline(files, (f) => agent(f, { agentType: 'mine' }).catch(() => agent(f))) //! minor",
+  "a stage, whose throw no catch sees":
+    "try { return await pipeline(files, (f) => agent(f, { agentType: 'mine' })) } catch { return [] } //!",
+  "a call that is not handled, after one that is":
+    "await agent('a', { agentType: 'mine' }).catch(() => null)\nreturn agent('b', { agentType: 'mine' }) //!",
   "a plugin that is not installed": "return agent('a', { agentType: 'kit:scout' }) //! minor",
   "a file outside any project": ["return agent('a', { agentType: 'scout' }) //! minor", { files: {} }],
   "types that exist": [

@@ -35,7 +35,8 @@ export const fix = (source: string, options?: Options) => Effect.runPromise(fixS
 type Case = string | [string, Options]
 
 /**
- * Tests one rule. `//!` ends each line on which it must fire, with a severity if that is not its usual one.
+ * Tests one rule. `//!` ends each line on which it must fire, with a severity if that is not its usual one, or
+ * with one for each finding if there are several.
  * A case with no such line is a near miss, which must get no finding of that rule and no blocker.
  */
 export const rule = (id: keyof typeof RULES, cases: Record<string, Case>) =>
@@ -44,8 +45,8 @@ export const rule = (id: keyof typeof RULES, cases: Record<string, Case>) =>
       const [body, options] = [given].flat() as [string, Options?]
       const source = withHead(body)
       const expected = source.split("\n").flatMap((text, at) => {
-        const mark = /\/\/! ?(\w*)$/.exec(text)
-        return mark ? [`${id} ${mark[1] || RULES[id]} L${at + 1}`] : []
+        const mark = /\/\/! ?([\w ]*)$/.exec(text)
+        return mark ? mark[1]!.split(" ").map((severity) => `${id} ${severity || RULES[id]} L${at + 1}`) : []
       })
       return { name: `${expected.length > 0 ? "fires on" : "passes"} ${name}`, source, options, expected }
     })

@@ -59,9 +59,16 @@ rule("null-wrapped", {
   "a test in the callback":
     "const rs = await parallel(files.map((f) => () => agent(f, { schema: VOTE }).then((v) => v ? { f, verdict: v } : null)))\nreturn rs.filter(Boolean).filter((x) => x.verdict.real)",
 })
+const TWICE = `${ALL}const es = rs.filter(Boolean)\nconst made = (await pipeline(es, (e) => agent(e.items[0].id))).filter(Boolean)\n`
 rule("filter-shifts-index", {
   "a map": `${ALL}return rs.filter(Boolean).map((r, i) => [files[i], r]) //!`,
   "a counted loop": `${ALL}const ok = rs.filter(Boolean)\nfor (let i = 0; i < ok.length; i++) log(files[i]) //!`,
+  "a second filter, after a fan-out": `${TWICE}return made.map((m, i) => [es[i], m]) //!`,
+  "the first list, after two filters": `${TWICE}return made.map((m, i) => [files[i], m]) //!`,
+  "a filter of a filter": `${ALL}const ok = rs.filter(Boolean)\nreturn ok.filter((r) => r.items.length).map((r, i) => ok[i]) //!`,
+  "another selection of the items": `${TWICE}const kept = files.filter((_, i) => rs[i])\nreturn made.map((m, i) => kept[i]) //!`,
+  "a selection by the same test": `${ALL}const kept = files.filter((_, i) => rs[i])\nreturn rs.filter(Boolean).map((r, i) => kept[i])`,
+  "results of the last filtered list": `${TWICE}return (await pipeline(made, (m) => agent(m))).map((r, i) => [made[i], r])`,
   "pairing first": `${ALL}return rs.map((r, i) => r && [files[i], r]).filter(Boolean)`,
   "the filter's own index": `${ALL}return files.filter((_, i) => !rs[i])`,
   "results of the filtered list":
@@ -71,6 +78,14 @@ rule("failures-hidden", {
   "survivors that are returned": `${ALL}return rs.filter(Boolean) //!`,
   "survivors that are summarised": `${ALL}const items = rs.filter(Boolean).flatMap((r) => r.items) //!\nreturn agent(JSON.stringify(items))`,
   "a default in flatMap": `${ALL}return rs.flatMap((r) => r?.items ?? []) //!`,
+  "a log of the survivors' count alone": `${ALL}const ok = rs.filter(Boolean) //!\nlog(\`\${ok.length} done\`)\nreturn ok`,
+  "the same after a test for no items": `if (files.length === 0) return []\n${ALL}const ok = rs.filter((r) => r) //!\nconst n = ok.length\nlog('Done: ' + n)\nreturn ok`,
+  "a count beside the total": `${ALL}const ok = rs.filter(Boolean)\nlog(ok.length + ' of ' + rs.length)\nreturn ok`,
+  "a total that was logged before": `log(files.length + ' to do')\n${ALL}const ok = rs.filter(Boolean)\nlog(ok.length + ' done')\nreturn ok`,
+  "a total from the args":
+    "const ok = (await pipeline(args.files, (f) => agent(f))).filter(Boolean)\nlog(ok.length + ' of ' + args.files.length)\nreturn ok",
+  "a total that is written out":
+    "const ok = (await pipeline(['a', 'b'], (f) => agent(f))).filter(Boolean)\nlog(ok.length + ' of 2')\nreturn ok",
   "compared lengths": `${ALL}const ok = rs.filter(Boolean)\nreturn { ok, failed: rs.length - ok.length }`,
   "counted nulls": `${ALL}return { ok: rs.filter(Boolean), failed: files.filter((_, i) => !rs[i]) }`,
   "a log": `${ALL}const items = rs.filter(Boolean).flatMap((r) => r.items)\nlog(items.length + ' found')\nreturn items`,

@@ -131,7 +131,7 @@ const callMethod = (m: Machine, call: MethodCall): Value => {
 
 const callMember = (m: Machine, node: NodeOf<"CallExpression">, callee: NodeOf<"MemberExpression">): Value => {
   const evaluateOwner = (): Value => m.evaluate(callee.object)
-  const isHandled = methodOf(node) === "catch"
+  const isHandled = methodOf(node) === "catch" || (methodOf(node) === "then" && node.arguments.length > 1)
   const owner = skipNull(m, callee, isHandled ? m.perhaps({ kind: "try", node }, evaluateOwner) : evaluateOwner())
   const [key] = evaluateKey(m, callee)
   noteRead(m, { node: callee.property, owner: callee.object, how: "method", key, value: owner })

@@ -1,7 +1,16 @@
 /** What a trace of a script records, for the rules to judge. */
 import type { AnyNode } from "acorn"
 import type { Variable } from "../Outline.ts"
-import { type Field, type ListShape, type Marks, type Primitive, type Repeat, union, type Value } from "./Value.ts"
+import {
+  type Field,
+  type ListShape,
+  type Marks,
+  type Primitive,
+  type Repeat,
+  type Shape,
+  union,
+  type Value,
+} from "./Value.ts"
 
 /** Something that the code at hand runs inside. */
 export interface Frame {
@@ -145,6 +154,8 @@ export class Facts {
   readonly returnsInTry: Array<Use> = []
   /** Indices into a filtered list that are used on the list as it was. */
   readonly shiftedIndices: Array<Site> = []
+  /** Reads of `length`, with what is measured. */
+  readonly lengths: Array<{ readonly node: AnyNode; readonly shape: Shape }> = []
   /** Promises of agent calls that nothing waits for. */
   readonly floating: Array<Site> = []
   /** Variables that are certainly read before their declaration has run. */

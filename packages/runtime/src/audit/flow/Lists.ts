@@ -15,6 +15,7 @@ import {
   type Marks,
   NOTHING,
   numberOf,
+  orderOf,
   originsOf,
   union,
   unknown,
@@ -133,7 +134,7 @@ const filter = (m: Machine, call: MethodCall): Value => {
     element: passed && { ...passed, blanks: undefined },
     results: list.results,
     unbounded: list.unbounded,
-    shiftedFrom: list.shiftedFrom ?? list.order ?? list,
+    shiftedFrom: [...(list.shiftedFrom ?? []), orderOf(list)],
     dropped: judges ? 0n : drops | (list.dropped ?? 0n),
   }
   const isSample = picksByIndex(m, call.node.arguments[0])

@@ -16,6 +16,7 @@ import {
   NOTHING,
   type ObjectShape,
   optionsOf,
+  orderOf,
   originsOf,
   unknown,
   type Value,
@@ -102,15 +103,21 @@ export const evaluateKey = (
   return [options.length === 1 ? String(options[0]) : undefined, value]
 }
 
+/** Whether a filter has made the indices of a list unfit for another. */
+const isShifted = (m: Machine, { shiftedFrom, dropped, results = 0n }: ListShape, { shape, from }: Value): boolean => {
+  if (!shiftedFrom || (dropped && !(dropped & m.open))) return false
+  if (shiftedFrom.includes(orderOf(shape))) return true
+  // Another selection of the same items may line up with it, unless only this one has lost a fan-out's failures.
+  const isSibling = shape.kind === "list" && shape.shiftedFrom?.[0] === shiftedFrom[0]
+  return isSibling && !!dropped && !!results && !(from & results)
+}
+
 /** Evaluates `owner.key` or `owner[key]`, given the owner. */
 export const readMember = (m: Machine, node: NodeOf<"MemberExpression">, owner: Value): Value => {
   const [key, index] = evaluateKey(m, node)
   noteRead(m, { node: node.property, owner: node.object, how: "field", key, value: owner })
-  const filtered = index.indexOf
-  const order = owner.shape.kind === "list" ? (owner.shape.order ?? owner.shape) : owner.shape
-  if (filtered?.shiftedFrom === order && (!filtered.dropped || filtered.dropped & m.open)) {
-    m.facts.shiftedIndices.push(m.site(node))
-  }
+  if (index.indexOf && isShifted(m, index.indexOf, owner)) m.facts.shiftedIndices.push(m.site(node))
+  if (key === "length") m.facts.lengths.push({ node, shape: owner.shape })
   const member = marked(memberOf(m, owner, key, node), m.partOf(index.from))
   // An index that was picked by testing the elements leads to one that passed.
   return member.maybe ? { ...member, maybe: member.maybe & ~index.from } : member

@@ -56,8 +56,8 @@ export interface ListShape {
   readonly counted?: boolean | undefined
   /** Lists with the same `order` line up index by index. */
   readonly order?: object | undefined
-  /** The order that it had before a filter. */
-  readonly shiftedFrom?: object | undefined
+  /** The order that it had before each filter, earliest first. */
+  readonly shiftedFrom?: ReadonlyArray<object> | undefined
   /** The doubts that a filter has taken out. */
   readonly dropped?: Marks | undefined
   /** The mark of the fan-out whose results these are. */
@@ -154,6 +154,9 @@ export const union = <A>(all: Iterable<A>, marksOf: (each: A) => Marks): Marks =
   for (const each of all) marks |= marksOf(each)
   return marks
 }
+
+/** What the lists that line up with this one have in common. */
+export const orderOf = (shape: Shape): object => (shape.kind === "list" && shape.order) || shape
 
 /** The constants that a value may be. None if it may be anything else. */
 export const optionsOf = (value: Value | undefined): ReadonlyArray<Primitive> =>

@@ -68,7 +68,8 @@ const options: Rule = function* ({ facts, config }) {
       const near = TIERS.concat("inherit").find((alias) => distance(alias, model.toLowerCase()) <= 2)
       if (near === undefined) continue
       const message = `There is no model ${JSON.stringify(model)}.`
-      yield { rule: "model-unknown", at: optionNode(call, "model"), message, fix: `Did you mean "${near}"?` }
+      const at = optionNode(call, "model")
+      yield { rule: "model-unknown", at, cause: `${at.start} ${model}`, message, fix: `Did you mean "${near}"?` }
     }
     for (const [key, { node, value }] of call.options?.shape.kind === "object" ? call.options.shape.fields : []) {
       if (OPTIONS.includes(key) || key.startsWith("_") || !node || facts.consumed.has(node) || isNullish(value))

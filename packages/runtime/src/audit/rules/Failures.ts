@@ -1,9 +1,9 @@
 /** Lost work that passes for a result. */
 import type { AnyNode } from "acorn"
-import { type Facts, type FanOut, type Filter, stagesOf } from "../flow/Facts.ts"
-import { type Marks, originsOf, union } from "../flow/Value.ts"
+import { type Facts, type FanOut, type Filter, type Sink, stagesOf } from "../flow/Facts.ts"
+import { type Marks, orderOf, originsOf, type Shape, union } from "../flow/Value.ts"
 import { findIn, isFunction, methodOf, type Outline, receiverOf } from "../Outline.ts"
-import { quote, type Rule } from "../Rule.ts"
+import { quote, type Rule, type Subject, textOf } from "../Rule.ts"
 
 const MAX_VOTERS = 9
 
@@ -49,17 +49,42 @@ const voteWithoutQuorum: Rule = function* ({ facts }) {
   }
 }
 
-const failuresHidden: Rule = function* ({ facts, isComplete }) {
+/** Whether the script may say how many items a fan-out had. A test for emptiness does not. */
+const mayTellTotal = ({ facts, outline }: Subject, { list }: FanOut): boolean => {
+  const items = orderOf(list)
+  const isTest = (parent: AnyNode | undefined): boolean =>
+    parent?.type === "BinaryExpression"
+      ? parent.right.type === "Literal" && parent.right.value === 0
+      : parent?.type === "UnaryExpression" || parent?.type === "IfStatement"
+  // Each read of `args.files` has a shape of its own.
+  const fits = (shape: Shape): boolean => shape.kind === "global" || orderOf(shape) === items
+  return !!list.counted || facts.lengths.some(({ node, shape }) => fits(shape) && !isTest(outline.parentOf(node)))
+}
+
+/** Whether a `log` says only how many survived a filter. Without the total, that reads the same whatever was lost. */
+const onlyCountsSurvivors = (subject: Subject, { kind, from, node }: Sink, drop: Filter): boolean => {
+  const count = drop.mark << 1n
+  // Marks are given out in order, so a higher one is of something that was made from the survivors, or after them.
+  const saysMore = from >= count << 1n || from & subject.facts.wholes
+  return kind === "log" && !!(from & count) && !saysMore && !/\d/.test(textOf(subject, node))
+}
+
+const failuresHidden: Rule = function* (subject) {
+  const { facts, isComplete } = subject
   if (!isComplete) return
-  const into = (kinds: RegExp): Marks =>
-    facts.expand(union(facts.sinks, ({ kind, from, guard }) => (kinds.test(kind) ? from | guard : 0n)))
-  const [anywhere, said, kept] = [into(/./), into(/log|throw/), into(/return|prompt/)]
+  const into = (kinds: RegExp, sinks: ReadonlyArray<Sink>): Marks =>
+    facts.expand(union(sinks, ({ kind, from, guard }) => (kinds.test(kind) ? from | guard : 0n)))
+  const kept = into(/return|prompt/, facts.sinks)
   const counted = union(facts.cells, ({ writes }) => union(writes, ({ guard }) => guard))
   for (const fanOut of facts.fanOuts.filter(({ hole, results }) => hole && results.some(({ maybe }) => maybe))) {
     const drop = facts.filters.find(({ drops }) => drops & fanOut.hole)
     if (!drop || !(kept & fanOut.mark) || decisionsOn(facts, talliesOf(facts, fanOut)).size > 0) continue
     const { calls } = fanOut
     const [answers, doubts] = [union(calls, ({ mark }) => mark), union(calls, ({ doubt }) => doubt)]
+    const sinks = mayTellTotal(subject, fanOut)
+      ? facts.sinks
+      : facts.sinks.filter((sink) => !onlyCountsSurvivors(subject, sink, drop))
+    const [anywhere, said] = [into(/./, sinks), into(/log|throw/, sinks)]
     const isOwnTest = facts.filters.some(({ drops, test }) => test & fanOut.hole && !(drops & fanOut.hole))
     if (isOwnTest || anywhere & fanOut.hole || said & (fanOut.mark | answers | doubts) || counted & doubts) continue
     if (facts.comparisons.some(({ value }) => value.from & fanOut.hole)) continue

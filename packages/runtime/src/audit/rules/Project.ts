@@ -10,7 +10,7 @@ import { findWorkflow, scanWorkflows } from "../../catalog/SavedWorkflows.ts"
 import { formatFinding } from "../../Rejected.ts"
 import { type ParsedScript, readScript } from "../../script/Parse.ts"
 import { jsonOf, namesOf, optionNode } from "../flow/Answers.ts"
-import { isCaught } from "../flow/Facts.ts"
+import { isCaught, type Site } from "../flow/Facts.ts"
 import { Outline } from "../Outline.ts"
 import type { Objection, Rule, Subject } from "../Rule.ts"
 import { probedPaths } from "./Names.ts"
@@ -33,9 +33,14 @@ const isSaved = ({ path }: Subject): boolean => {
   )
 }
 
+/** Whether a call's throw reaches a `catch`. A stage on the way would turn it into `null` first. */
+const isHandled = ({ frames }: Site): boolean =>
+  frames.findLast(({ kind }) => kind === "try" || kind === "stage")?.kind === "try"
+
 const unknownTypes: Rule = function* (subject) {
   const { facts, agentTypes, place, path } = subject
-  for (const call of facts.calls) {
+  // A type is reported at its first call, and a handled call must not hide one that is not.
+  for (const call of facts.calls.toSorted((a, b) => Number(isHandled(a)) - Number(isHandled(b)))) {
     for (const name of namesOf(call, "agentType").filter(Boolean)) {
       const found = agentTypes(name)
       if (Result.isSuccess(found)) continue
@@ -46,7 +51,7 @@ const unknownTypes: Rule = function* (subject) {
         rule: "agent-type-unknown",
         at: optionNode(call, "agentType"),
         cause: name,
-        severity: mayExist ? "minor" : undefined,
+        severity: mayExist || isHandled(call) ? "minor" : undefined,
         message: found.failure,
         fix: `${define}, or use \`model\` and \`effort\`.`,
       }
