@@ -24,6 +24,17 @@ export interface Surroundings {
   readonly dryRun: boolean
 }
 
+/** A backend that a workflow names before it runs. */
+export interface BackendUse {
+  /** As its calls give them. */
+  readonly backend: string | undefined
+  readonly model: string | undefined
+  /** Opens a message: the file and line, and what uses it. */
+  readonly user: string
+  /** It is there for each item of a list, which may be empty. */
+  readonly mayGoUnused: boolean
+}
+
 /** What every front end ends as. */
 export interface Loaded {
   readonly workflow: Workflow.Any
@@ -39,6 +50,8 @@ export interface Loaded {
   readonly allow?: ReadonlyArray<string> | undefined
   /** Tools without which it is refused before any spend. */
   readonly needsTools?: ReadonlyArray<string> | undefined
+  /** Backends without which it is refused before any spend. */
+  readonly needsBackends?: ReadonlyArray<BackendUse> | undefined
   /** It is sure to ask for a worktree, so it is refused before any spend if none can be made. */
   readonly needsRepository?: boolean | undefined
   /** How many separate runs one `convoke run` makes of it, stopping at the first that fails. */

@@ -1,9 +1,12 @@
 /** What an attempt's calls reach: backends, the repository and commands or, in a dry run, make-believe. */
-import { Backends, type EventOf, type Simulate } from "@convoke/core/engine"
+import { Backends, type EventOf, type Journal, type JournalError, type Simulate } from "@convoke/core/engine"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import * as Result from "effect/Result"
 import type * as Scope from "effect/Scope"
 import type { BackendKind } from "../backends/BackendKind.ts"
+import { splitTarget } from "../backends/Kinds.ts"
 import { chooseBackend, makeBackends } from "../backends/Routing.ts"
 import type { Config } from "../catalog/Config.ts"
 import type { Loaded } from "../FrontEnd.ts"
@@ -38,6 +41,9 @@ export interface Request {
   readonly loaded: Loaded
   readonly askTrust: AskTrust
   readonly warn: (text: string) => void
+  readonly journal: (secrets: ReadonlyArray<string>) => Journal["Service"]
+  /** Only for a resume. */
+  readonly again?: object | undefined
   /** A plan starts nothing, so it needs no backend and no trust. */
   readonly onlyPlans: boolean
   /** The attempt before was read-only, and this one is not. */
@@ -46,10 +52,10 @@ export interface Request {
 
 const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }
 
-export const simulated = Effect.fnUntraced(function* ({ options, config }: Request): Effect.fn.Return<World> {
+export const simulated = Effect.fnUntraced(function* ({ options }: Request): Effect.fn.Return<World> {
   const { makeSimulate, simulatedBackend } = yield* Effect.promise(() => import("../backends/Simulated.ts"))
   const simulate = makeSimulate()
-  const backend = simulatedBackend(simulate, (options.budget ?? config.budget) !== undefined)
+  const backend = simulatedBackend(simulate)
   const route: Backends["Service"]["route"] = (_, model) => Effect.succeed({ backend, model: backend.model(model) })
   return {
     services: Context.make(Backends, { route, price: () => FREE }),
@@ -67,7 +73,43 @@ const defaultBackend = Effect.fnUntraced(function* ({ kinds, options, config, pl
   return yield* new Rejected({ message })
 })
 
-export const real = Effect.fnUntraced(function* (request: Request): Effect.fn.Return<World, Rejected, Scope.Scope> {
+type NameFor = NonNullable<Backends["Service"]["nameFor"]>
+
+/** The backends of the calls whose results the run has recorded. */
+const recordedBackends = Effect.fnUntraced(function* ({ journal }: Request, nameFor: NameFor) {
+  const [asked, recorded] = [new Map<number, string>(), new Set<string | undefined>()]
+  yield* journal([]).read((event) => {
+    if (event._tag === "CallFinished") recorded.add(asked.get(event.call))
+    if (event._tag !== "CallRequested" || !Predicate.isObject(event.options)) return
+    const { backend, model } = event.options as { readonly backend?: string; readonly model?: string }
+    asked.set(event.call, nameFor(backend, model))
+  })
+  return recorded
+})
+
+/** Refuses a workflow that names a backend which is not set up, or warns if the run may do without it. */
+const checkBackends = Effect.fnUntraced(function* (request: Request, nameFor: NameFor) {
+  const { kinds, place, config, loaded, again, warn } = request
+  const probe = (name: string) => Effect.result(chooseBackend(kinds, name, place))
+  const faults: Array<string> = []
+  for (const [name, uses] of Map.groupBy(loaded.needsBackends ?? [], ({ backend, model }) => nameFor(backend, model))) {
+    const found = yield* probe(name)
+    if (Result.isSuccess(found)) continue
+    const fault = `${uses[0]!.user} ${found.failure.message}`
+    const fallback = config.backends?.[name]?.fallback
+    const hasFallback = fallback !== undefined && Result.isSuccess(yield* probe(splitTarget(fallback).backend))
+    // Only the replay can tell whether the journal has every call that a resume will make there.
+    const mayBeRecorded =
+      again && (uses.every(({ mayGoUnused }) => mayGoUnused) || (yield* recordedBackends(request, nameFor)).has(name))
+    if (hasFallback || mayBeRecorded) warn(`${fault} Until then, new calls to it fail.`)
+    else faults.push(`${fault} Or name another provider.`)
+  }
+  if (faults.length > 0) return yield* new Rejected({ message: faults.join("\n") })
+})
+
+export const real = Effect.fnUntraced(function* (
+  request: Request,
+): Effect.fn.Return<World, Rejected | JournalError, Scope.Scope> {
   const { id: run, place, options, config, kinds, loaded, warn, onlyPlans } = request
   const chosen = yield* defaultBackend(request)
   const asked = onlyPlans ? { ...loaded, needsTrust: [] } : loaded
@@ -81,6 +123,7 @@ export const real = Effect.fnUntraced(function* (request: Request): Effect.fn.Re
   const own = loaded.backends ?? {}
   const local = yield* makeBackends({ kinds, chosen: chosen?.kind.name, own, config, setup })
   const url = onlyPlans ? undefined : options.queue
+  if (!onlyPlans && url === undefined) yield* checkBackends(request, local.nameFor!)
   const queue =
     url === undefined
       ? undefined

@@ -5,13 +5,14 @@ import * as CommandLine from "effect/process/CommandLine"
 import type { BackendKind } from "../backends/BackendKind.ts"
 import { commandBackend } from "../backends/command/CommandBackend.ts"
 import { shownCommand } from "../backends/command/CommandLine.ts"
-import type { FrontEnd } from "../FrontEnd.ts"
+import type { BackendUse, FrontEnd } from "../FrontEnd.ts"
 import { escapeGlob, isWithin } from "../permissions/Paths.ts"
 import { formatFinding, rejectFor } from "../Rejected.ts"
 import { analyze, type Task } from "./Analyze.ts"
+import { quote, siteOf } from "./Faults.ts"
 import { graphOf, planOf } from "./graph/Describe.ts"
 import { checkRepository } from "./graph/Repository.ts"
-import type { Provider } from "./Model.ts"
+import type { AgentNode, Provider } from "./Model.ts"
 import { type Alias, CONFIG_FILE } from "./read/Config.ts"
 import { makeLines } from "./run/Lines.ts"
 import { mockBackend } from "./run/Mock.ts"
@@ -37,6 +38,14 @@ const askedOf = (
   )
   return [...new Set([...commands, ...setups, ...paths.map((path) => `read ${path}`)])]
 }
+
+const backendsOf = ({ id, group, providers }: AgentNode, backendNames: ReadonlyArray<string>): Array<BackendUse> =>
+  providers.map(({ name, model, at }) => ({
+    backend: backendNames.includes(name) ? name : undefined,
+    model,
+    user: `${siteOf(at)}: Node ${quote(id)} has the provider ${quote(name)}.`,
+    mayGoUnused: group !== undefined,
+  }))
 
 /** Compiles a task file to a workflow, or refuses it with every blocker that it has. */
 export const loadTask: FrontEnd = (file, { run, backendNames, dryRun }) =>
@@ -68,6 +77,7 @@ export const loadTask: FrontEnd = (file, { run, backendNames, dryRun }) =>
       warnings: [...(mock ? [SIMULATED] : []), ...findings.map(formatFinding)],
       backends: Object.fromEntries(Array.from(agents ?? [], ([key, alias]) => [key, backendOf(alias)])),
       namesEveryBackend: agents !== undefined || providers.every((provider) => backendNames.includes(provider.name)),
+      needsBackends: agents ? undefined : agentNodes.flatMap((node) => backendsOf(node, backendNames)),
       needsTrust: askedOf(task, providers, folder),
       // A result that is quoted by its path lies outside every worktree.
       allow: task.worktrees.length > 0 ? [`Read(/${escapeGlob(files.sharedFolder)}/*)`] : undefined,
