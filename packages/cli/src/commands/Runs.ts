@@ -2,6 +2,7 @@
 import { layer, Rejected, Runs, type Summary } from "@convoke/runtime"
 import * as Effect from "effect/Effect"
 import { basename } from "node:path"
+import { sweepScripts } from "../mcp/InlineScripts.ts"
 import { paintOut, print, say, writeJson } from "../view/Output.ts"
 import { count, dollars, duration, oneLine, table } from "../view/Text.ts"
 import { place } from "./Place.ts"
@@ -71,6 +72,7 @@ export const gc = Effect.fnUntraced(
     yield* notNegative("--keep", keep)
     const olderThanMs = Number(amount) * UNITS[unit.toLowerCase()]!
     const deleted = yield* (yield* Runs).collect({ olderThanMs, keep: keep ?? 0, dryRun })
+    if (!dryRun) yield* sweepScripts
     if (json) return writeJson({ deleted: deleted.map(({ run }) => run), dryRun })
     if (dryRun && deleted.length > 0) print(listing(deleted))
     say(`${dryRun ? "Would delete" : "Deleted"} ${count(deleted.length, "run")}.`)

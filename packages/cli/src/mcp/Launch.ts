@@ -1,6 +1,6 @@
 /** Starts a client's runs, each in a process of its own, so that it outlives the client and reads every file afresh. */
 import { launchOf, Rejected, type RunOptions, Runs, type StartOptions } from "@convoke/runtime"
-import { decodeOptions, stateFolder } from "@convoke/runtime/host"
+import { decodeOptions } from "@convoke/runtime/host"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import { kebabCase } from "effect/String"
@@ -9,6 +9,7 @@ import { join, resolve } from "node:path"
 import { place } from "../commands/Place.ts"
 import { startDetached } from "../Detach.ts"
 import { commandFor } from "../Invocation.ts"
+import { scriptsFolder } from "./InlineScripts.ts"
 import type { RunInput } from "./Tools.ts"
 
 /** What a run may spend and do, and on which machines. */
@@ -61,7 +62,7 @@ const resumable = Effect.fnUntraced(function* (reference: string, own: RunOption
 /** Gives the id of the run once it is in the journal. */
 export const launch = Effect.fnUntraced(function* (input: RunInput, own: RunOptions) {
   const files = yield* FileSystem.FileSystem
-  const target = yield* targetOf(input, join(stateFolder(place), "scripts"))
+  const target = yield* targetOf(input, scriptsFolder())
   if (target === undefined && input.resume === undefined) return yield* reject("Give `workflow`, `script` or `resume`.")
   if (target?.includes("\0")) return yield* reject("`workflow` holds a NUL character, which no name or path does.")
   yield* notTyped(target)

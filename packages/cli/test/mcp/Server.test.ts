@@ -1,6 +1,6 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js"
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
-import { existsSync, readdirSync } from "node:fs"
+import { existsSync, readdirSync, readFileSync, utimesSync } from "node:fs"
 import { join } from "node:path"
 import { expect, test } from "vitest"
 import { makeProject, script } from "../../../../test-support/Cli.ts"
@@ -150,6 +150,22 @@ test("the server's flags hold for its runs, and for their resumes", async () => 
   const { run, result } = await server.finish({ script: script(body) })
   expect([result, project.read("made")]).toEqual([50_000, ""])
   expect(await server.finish({ resume: run })).toMatchObject({ status: "completed", agents: { cached: 1 } })
+})
+
+test("gc deletes an inline script with the last of its runs, but not one whose run may be starting", async () => {
+  await using project = await makeProject()
+  await using server = await connect(project)
+  const folder = join(project.state, "scripts")
+  for (const body of ["return 1", "return 2"]) await server.finish({ script: script(body) })
+  const { run } = await server.finish({ script: script("return 1") })
+  for (const name of readdirSync(folder)) utimesSync(join(folder, name), 0, 0)
+  const leftAfter = async (...flags) => (await project.convoke("gc", ...flags), readdirSync(folder).length)
+  expect(await leftAfter("--keep", "0", "--dry-run")).toBe(2)
+  expect(await leftAfter("--keep", "1")).toBe(1)
+  expect((await server.finish({ resume: run })).result).toBe(1)
+  await server.finish({ script: script("return 3") })
+  await expect.poll(() => leftAfter("--keep", "0")).toBe(1)
+  expect(readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"))).toEqual([script("return 3")])
 })
 
 test("a dry run spends nothing, and a bad request gets a message that names the fix", async () => {

@@ -1,0 +1,30 @@
+/** The scripts that clients send as text. Each is kept as a file, named by its text, so that its runs can be resumed. */
+import { launchOf, Runs } from "@convoke/runtime"
+import { stateFolder } from "@convoke/runtime/host"
+import * as Effect from "effect/Effect"
+import { readdirSync, rmSync, statSync } from "node:fs"
+import { basename, join } from "node:path"
+import { place } from "../commands/Place.ts"
+
+/** A script is written before its run is in the journal, and written again for each new run. */
+const TIME_TO_START_MS = 10 * 60_000
+
+/** Where they are kept. */
+export const scriptsFolder = (): string => join(stateFolder(place), "scripts")
+
+const isSettled = (name: string): boolean =>
+  /^[\da-f]{16}\.js$/.test(name) && statSync(join(scriptsFolder(), name)).mtimeMs < Date.now() - TIME_TO_START_MS
+
+/** Deletes those that no run has. If a run cannot be read, it may have any of them, and all stay. */
+export const sweepScripts: Effect.Effect<void, never, Runs> = Effect.gen(function* () {
+  const runs = yield* Runs
+  const unused = new Set(yield* Effect.try(() => readdirSync(scriptsFolder()).filter(isSettled)))
+  for (const { run } of yield* runs.list()) {
+    if (unused.size === 0) return
+    const { state } = yield* runs.inspect(run)
+    const { path = "" } = yield* Effect.try(() => launchOf(state.started))
+    unused.delete(basename(path))
+  }
+  // Reading the runs took time, in which a client may have sent a script again.
+  for (const name of unused) yield* Effect.try(() => isSettled(name) && rmSync(join(scriptsFolder(), name)))
+}).pipe(Effect.ignore)
