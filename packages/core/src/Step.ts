@@ -27,6 +27,16 @@ const codecOf = memoize((schema: PureSchema<unknown>) => {
   return { encode: Schema.encodeEffect(json), decode: Schema.decodeEffect(json) }
 })
 
+const OUTCOME = {
+  onSuccess: (value: Schema.Json): Outcome => ({ value }),
+  onFailure: (cause: Cause.Cause<unknown>): Outcome => {
+    const error = Cause.squash(cause)
+    // A command that never started has changed nothing.
+    const reason = Predicate.isTagged(error, "CommandRefused") ? "invalid" : "threw"
+    return { failure: { reason, message: describe(error) } }
+  },
+}
+
 /**
  * Runs any Effect once, on the real clock, and journals how it ended. A resume gives the recorded result instead.
  * With a `schema` the step gives its value, and without one nothing. A dry run skips it, and gives `simulated`
@@ -49,17 +59,11 @@ export function step<E, R>(
 ): Effect.Effect<unknown, StepFailed, R | Engine> {
   const { schema, input, readOnly = false, needsSlot = false, site = callerOf(step) } = options
   const codec = schema && codecOf(schema)
-  const run = effect.pipe(
-    Effect.flatMap((value) => (codec ? codec.encode(value) : Effect.succeed(null))),
-    Effect.matchCause({
-      onSuccess: (value): Outcome => ({ value }),
-      onFailure: (cause): Outcome => {
-        const error = Cause.squash(cause)
-        // A command that never started has changed nothing.
-        const reason = Predicate.isTagged(error, "CommandRefused") ? "invalid" : "threw"
-        return { failure: { reason, message: describe(error) } }
-      },
-    }),
+  const run = Effect.suspend(() =>
+    Effect.matchCause(
+      Effect.flatMap(effect, (value) => (codec ? codec.encode(value) : Effect.succeed(null))),
+      OUTCOME,
+    ),
   )
   const simulated = (simulate: Simulate): Schema.Json => {
     if (schema === undefined) return null
@@ -70,17 +74,16 @@ export function step<E, R>(
   const fail = (detail: string, call: number): Effect.Effect<never, StepFailed, Engine> =>
     reportFailure(new StepFailed({ label: name, detail }), site, call)
 
-  return Effect.withFiber((fiber) =>
+  const delivery = Effect.withFiber((fiber) =>
     Engine.use((engine) =>
       engine.step({ label: name, phase: fiber.getRef(CurrentPhase), input, readOnly, needsSlot, simulated, run }),
     ),
-  ).pipe(
-    Effect.flatMap(({ call, outcome }) => {
-      if ("failure" in outcome) return fail(outcome.failure.message, call)
-      if (codec === undefined) return Effect.void
-      return Effect.catch(codec.decode(outcome.value), (error) =>
-        fail(`its recorded value does not fit its schema (${error.message}). Use --rerun to run it again.`, call),
-      )
-    }),
   )
+  return Effect.flatMap(delivery, ({ call, outcome }) => {
+    if ("failure" in outcome) return fail(outcome.failure.message, call)
+    if (codec === undefined) return Effect.void
+    return Effect.catchEager(codec.decode(outcome.value), (error) =>
+      fail(`its recorded value does not fit its schema (${error.message}). Use --rerun to run it again.`, call),
+    )
+  })
 }

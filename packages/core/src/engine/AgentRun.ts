@@ -10,12 +10,9 @@ import { describe } from "../Errors.ts"
 import { type AgentRequest, type Backend, BackendError, type Backends, type Conversation } from "../ports/Backend.ts"
 import { Workspace } from "../ports/Workspace.ts"
 import type { Failure, Outcome } from "../run/RunEvent.ts"
-import type { Price } from "../run/Usage.ts"
 import * as Judge from "./Judge.ts"
 import { Budget, type Ledger, type Likeness, Reservation } from "./Ledger.ts"
 import { Halt, type LiveCall } from "./Operation.ts"
-import type { People } from "./People.ts"
-import type { Recorder } from "./Recorder.ts"
 import * as Recovery from "./Recovery.ts"
 import type { RootSchema } from "./RootSchema.ts"
 import type { Settings } from "./Settings.ts"
@@ -23,15 +20,10 @@ import type { Throttle } from "./Throttle.ts"
 import * as Watcher from "./Watcher.ts"
 
 /** What all the agent calls of an attempt share. */
-export interface Shared {
+export interface Shared extends Watcher.Shared {
   readonly settings: Settings
   readonly backends: Backends["Service"]
-  readonly recorder: Recorder
   readonly ledger: Ledger
-  readonly people: People
-  readonly now: () => number
-  /** Warns of a model with no price, unless its cost is counted in another way. */
-  readonly price: (model: string, isCounted: boolean) => Price | undefined
   readonly throttleOf: (backend: Backend) => Throttle
 }
 
@@ -62,9 +54,12 @@ const atCeiling = (): BackendError => new BackendError({ kind: "ceiling", messag
 const requestFor = (
   { prompt, named, hints }: AgentCall,
   settings: Settings,
-  rest: Pick<AgentRequest, "call" | "model" | "schema" | "folder">,
+  { call, model, schema, folder }: Pick<AgentRequest, "call" | "model" | "schema" | "folder">,
 ): AgentRequest => ({
-  ...rest,
+  call,
+  model,
+  schema,
+  folder,
   prompt,
   instructions: named.instructions,
   projectInstructions: named.projectInstructions ?? true,
@@ -100,20 +95,9 @@ const converse = Effect.fnUntraced(function* (shared: Shared, job: Job, live: Li
     Effect.suspend(() => reservation.renew()),
     { onSuccess: constVoid, onFailure: atCeiling },
   )
-  const watcher = Watcher.make({
-    ...shared,
-    live,
-    folder,
-    reservation,
-    throttle,
-    beforeTurn: renew,
-  })
+  const watcher = Watcher.make(shared, { live, folder, reservation, throttle, beforeTurn: renew })
   const judge = agent.schema && root ? Judge.ofSchema(agent.schema, root) : Judge.ofText()
   const stallMs = agent.stallMs ?? settings.stallMs
-  const stall = Effect.andThen(
-    watcher.stalled(stallMs),
-    Effect.fail<Recovery.Stall>({ kind: "stalled", message: `no sign of life for ${stallMs / 1000} s` }),
-  )
   const blind = !(backend.announcesWrites || request.readOnly) || undefined
   const agentScope = Scope.forkUnsafe(yield* Effect.scope)
   let conversation: Conversation | undefined
@@ -136,7 +120,7 @@ const converse = Effect.fnUntraced(function* (shared: Shared, job: Job, live: Li
     yield* renew
     recorder.record({ _tag: "TryStarted", call, backend: backend.name, model, blind })
     if (blind) yield* recorder.stored
-    return yield* Effect.onExit(Effect.raceFirst(untilAnswered, stall), (exit) =>
+    return yield* Effect.onExit(Effect.raceFirst(untilAnswered, watcher.stalled(stallMs)), (exit) =>
       Effect.sync(() => {
         const error = Result.getOrUndefined(Exit.findError(exit))
         if (error?.kind === "busy") throttle.narrow(now(), error.retryAfterMs)
@@ -190,10 +174,10 @@ export const run = Effect.fnUntraced(
       if (outcome) return outcome
     }
   },
-  Effect.catchIf((error) => error instanceof Budget, onSpent),
-  Effect.catchTags({
-    BackendError: ({ message }) => failure("rejected", message),
-    WorkspaceError: ({ message }) => failure("invalid", message),
+  Effect.catch((error) => {
+    if (error instanceof Budget) return onSpent(error)
+    if (error._tag === "Halt") return Effect.fail(error)
+    return failure(error._tag === "BackendError" ? "rejected" : "invalid", error.message)
   }),
   // A bug in one backend or tool must not cost the work of every other call in flight.
   Effect.catchDefect((defect) => failure("crashed", describe(defect))),

@@ -55,10 +55,8 @@ export const make = ({ digest, warn, ...options }: Options): ToOperation => {
     const shape = agent.schema && shapeOf(agent.schema)
     // The run's model is a name on the run's backend, and means nothing to another.
     const model = named.model ?? (named.backend ? undefined : (settings.model ?? agent.suggestedModel))
-    const likeness = {
-      model: `${named.backend}/${model}/${named.effort}`,
-      role: `/${named.agentType}/${phase}/${shape?.hash}`,
-    }
+    const setting = `${named.backend}/${model}/${named.effort}`
+    const likeness = { model: setting, role: `${setting}/${named.agentType}/${phase}/${shape?.hash}` }
     const allowed = ++requested <= settings.maxAgents
     return {
       kind: "agent",

@@ -73,7 +73,7 @@ export class Calls {
   #phase: "ready" | "begun" | "over" = "ready"
 
   constructor(options: Options) {
-    const records = options.history.usable()
+    const records = options.history.takeUsable()
     this.#options = options
     this.#matcher = new Matcher(records, options.keepCache)
     this.#slots = new Slots(options.concurrency)

@@ -35,7 +35,7 @@ export interface CallRecord {
 
 export class History {
   /** Oldest first. */
-  readonly records = new Map<number, CallRecord>()
+  readonly #records = new Map<number, CallRecord>()
   /** The hashes of tries that wrote, or died where they could have. */
   readonly wrote = new Set<string>()
   attempt = 0
@@ -54,7 +54,7 @@ export class History {
 
   apply(event: RunEvent): void {
     const position = ++this.#position
-    const record = "call" in event && event.call !== undefined ? this.records.get(event.call) : undefined
+    const record = "call" in event && event.call !== undefined ? this.#records.get(event.call) : undefined
     switch (event._tag) {
       case "AttemptStarted":
         if (this.#blindTries.size > 0) this.#changed()
@@ -65,7 +65,7 @@ export class History {
         for (const died of this.#blindTries) this.wrote.add(died.hash)
         this.#blindTries.clear()
         for (const call of event.retry) {
-          const retried = this.records.get(call)
+          const retried = this.#records.get(call)
           if (retried) Object.assign(retried, { result: undefined, since: this.attempt })
         }
         return
@@ -74,7 +74,7 @@ export class History {
         return
       case "CallRequested":
         this.nextCall = Math.max(this.nextCall, event.call + 1)
-        this.records.set(event.call, {
+        this.#records.set(event.call, {
           call: event.call,
           kind: event.kind,
           hash: event.hash,
@@ -137,6 +137,13 @@ export class History {
 
   /** The records that a new attempt may claim, oldest first. */
   usable(): Array<CallRecord> {
-    return [...this.records.values()].filter((record) => record.lastUsed >= this.#changedIn)
+    return [...this.#records.values()].filter((record) => record.lastUsed >= this.#changedIn)
+  }
+
+  /** Gives those records up, so that an answer's memory is freed once it has been delivered. */
+  takeUsable(): Array<CallRecord> {
+    const records = this.usable()
+    this.#records.clear()
+    return records
   }
 }

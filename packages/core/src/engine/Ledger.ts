@@ -54,9 +54,15 @@ export class Budget {
   }
 }
 
+interface Hold {
+  readonly budget: Budget
+  permits: number
+  spent: number
+}
+
 /** The permits of one call in flight. */
 export class Reservation {
-  readonly #holds: ReadonlyArray<{ readonly budget: Budget; permits: number; spent: number }>
+  readonly #holds: ReadonlyArray<Hold>
   readonly #estimate: () => Amount
 
   constructor(budgets: ReadonlyArray<Budget>, estimate: () => Amount) {
@@ -91,20 +97,16 @@ export class Reservation {
   }
 
   release(): Effect.Effect<unknown> {
-    const releases = this.#holds.map((hold) =>
-      Effect.suspend(() => {
-        const { permits } = hold
-        hold.permits = 0
-        return hold.budget.release(permits)
-      }),
-    )
-    return Effect.uninterruptible(
-      releases.reduce<Effect.Effect<unknown>>((all, one) => Effect.andThen(all, one), Effect.void),
-    )
+    const releaseHold = (hold: Hold): Effect.Effect<unknown> => {
+      const { permits } = hold
+      hold.permits = 0
+      return hold.budget.release(permits)
+    }
+    return Effect.uninterruptible(Effect.forEach(this.#holds, releaseHold, { discard: true }))
   }
 }
 
-/** Calls that are likely to cost about the same: a model, and a role within that. */
+/** Calls that are likely to cost about the same: those of a model, and those of one role on that model. */
 export interface Likeness {
   readonly model: string
   readonly role: string
@@ -129,11 +131,11 @@ export class Ledger {
   /** Notes what a whole call used. */
   learn({ model, role }: Likeness, used: Amount): void {
     this.#byModel.set(model, adapt(this.#byModel.get(model), used))
-    this.#byRole.set(model + role, adapt(this.#byRole.get(model + role), used))
+    this.#byRole.set(role, adapt(this.#byRole.get(role), used))
   }
 
   estimate({ model, role }: Likeness, promptLength: number, price: Usage.Price | undefined): Amount {
-    const alike = this.#byRole.get(model + role)
+    const alike = this.#byRole.get(role)
     if (alike) return alike
     const tokens = { ...Usage.zero, input: promptLength / CHARACTERS_PER_TOKEN, output: FIRST_GUESS_TOKENS }
     const sameModel = this.#byModel.get(model) ?? Usage.zero

@@ -23,6 +23,7 @@ export class Matcher {
     let record = equals?.pop()
     // A stale record stays stale, as `lastChange` only rises.
     while (record && !this.#keepCache && this.isStale(record)) record = equals?.pop()
+    if (equals?.length === 0) this.#unclaimed.delete(hash)
     return record
   }
 

@@ -9,6 +9,7 @@ import type { Reservation } from "./Ledger.ts"
 import type { LiveCall } from "./Operation.ts"
 import type { People } from "./People.ts"
 import type { Recorder } from "./Recorder.ts"
+import type { Stall } from "./Recovery.ts"
 import type { Throttle } from "./Throttle.ts"
 
 /** A transcript is for people to read, so it keeps only the start of a tool's input and output. */
@@ -25,15 +26,20 @@ const clipFields = (input: Schema.Json, length: number): Schema.Json =>
     ? Record.map(input as Schema.JsonObject, (field) => (Predicate.isString(field) ? clip(field, length) : field))
     : input
 
-export interface Options {
-  readonly live: LiveCall
-  readonly folder: string
+/** What the watchers of an attempt share. */
+export interface Shared {
   readonly recorder: Recorder
   readonly people: People
+  readonly now: () => number
+  /** Warns of a model with no price, unless its cost is counted in another way. */
+  readonly price: (model: string, isCounted: boolean) => Usage.Price | undefined
+}
+
+interface Watched {
+  readonly live: LiveCall
+  readonly folder: string
   readonly reservation: Reservation
   readonly throttle: Throttle
-  readonly now: () => number
-  readonly price: (model: string, isCounted: boolean) => Usage.Price | undefined
   readonly beforeTurn: Effect.Effect<void, BackendError>
 }
 
@@ -41,21 +47,14 @@ export interface Watcher {
   readonly monitor: Monitor
   /** What the call has used in this attempt. */
   readonly used: () => Usage.Usage
-  /** Ends once the agent has been silent for that long. */
-  readonly stalled: (limitMs: number) => Effect.Effect<void>
+  /** Fails once the agent has been silent for that long. */
+  readonly stalled: (limitMs: number) => Effect.Effect<never, Stall>
 }
 
-export const make = ({
-  live,
-  folder,
-  recorder,
-  people,
-  reservation,
-  throttle,
-  now,
-  price,
-  beforeTurn,
-}: Options): Watcher => {
+export const make = (
+  { recorder, people, now, price }: Shared,
+  { live, folder, reservation, throttle, beforeTurn }: Watched,
+): Watcher => {
   const { call } = live
   const tools = new Set<string>()
   let used = Usage.zero
@@ -113,12 +112,14 @@ export const make = ({
     rest: (reason, ms) => Effect.suspend(() => (monitor.waiting(reason, ms, false), live.idle(Effect.sleep(ms)))),
   }
 
-  const stalled = Effect.fnUntraced(function* (limitMs: number) {
-    tools.clear()
-    alive()
-    for (let left = limitMs; left > 0; left = tools.size > 0 ? limitMs : silentSince + limitMs - now()) {
-      yield* Effect.sleep(left)
-    }
-  })
+  const stalled: Watcher["stalled"] = (limitMs) =>
+    Effect.gen(function* () {
+      tools.clear()
+      alive()
+      for (let left = limitMs; left > 0; left = tools.size > 0 ? limitMs : silentSince + limitMs - now()) {
+        yield* Effect.sleep(left)
+      }
+      return yield* Effect.fail<Stall>({ kind: "stalled", message: `no sign of life for ${limitMs / 1000} s` })
+    })
   return { monitor, used: () => used, stalled }
 }

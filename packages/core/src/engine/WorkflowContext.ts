@@ -3,6 +3,7 @@ import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import { memoize } from "effect/Function"
 import * as Random from "effect/Random"
 import { Scheduler } from "effect/Scheduler"
 import type * as Schema from "effect/Schema"
@@ -75,7 +76,7 @@ export const make = Effect.fnUntraced(function* (options: Options): Effect.fn.Re
     run: ({ call }) =>
       Effect.suspend((): Effect.Effect<Outcome> => {
         recorder.record({ _tag: "TryStarted", call, blind: !step.readOnly || undefined })
-        if (!simulate) return Effect.provideContext(step.run, Context.merge(context, insideStep))
+        if (!simulate) return Effect.provideContext(step.run, forStep(context) as Context.Context<R>)
         return Effect.succeed({ value: step.simulated(simulate) })
       }),
   })
@@ -161,6 +162,8 @@ export const make = Effect.fnUntraced(function* (options: Options): Effect.fn.Re
     Context.add(Clock.Clock, yield* Clock.Clock),
     Context.add(Random.Random, yield* Random.Random),
   )
+
+  const forStep = memoize((context: Context.Context<never>) => Context.merge(context, insideStep))
 
   const clock = journaledClock(
     () => calls.time,
