@@ -301,6 +301,9 @@ importers:
       '@effect/sql-sqlite-node':
         specifier: 4.2.3
         version: 4.2.3(effect@4.2.3)
+      '@jitl/quickjs-ffi-types':
+        specifier: 0.32.0
+        version: 0.32.0
       '@jitl/quickjs-ng-wasmfile-release-sync':
         specifier: 0.32.0
         version: 0.32.0
@@ -334,9 +337,6 @@ importers:
       pg-boss:
         specifier: 12.40.0
         version: 12.40.0(@opentelemetry/api@1.10.0)
-      quickjs-emscripten-core:
-        specifier: 0.32.0
-        version: 0.32.0
       unbash:
         specifier: 6.0.6
         version: 6.0.6
@@ -2465,9 +2465,6 @@ packages:
 
   quansync@1.0.0:
     resolution: {integrity: sha512-5xZacEEufv3HSTPQuchrvV6soaiACMFnq1H8wkVioctoH3TRha9Sz66lOxRwPK/qZj7HPiSveih9yAyh98gvqA==}
-
-  quickjs-emscripten-core@0.32.0:
-    resolution: {integrity: sha512-QFnPfjFey8EqknSrSxe1hZrf1/8z7/6s1QzGOmKo6++02r7QRRX7ZoyNaZh7JuVjWsVW87KnQrbZqnHkOAzUyg==}
 
   range-parser@1.3.0:
     resolution: {integrity: sha512-hek2mFQpPuI4E1BBKrSto+BU3e3x4xuarsbiwr3+lf7p44juvFMV0XFWQAP3xUyqXA4RrXLIoaSUGbSt056ZMw==}
@@ -4660,10 +4657,6 @@ snapshots:
       side-channel: 1.1.1
 
   quansync@1.0.0: {}
-
-  quickjs-emscripten-core@0.32.0:
-    dependencies:
-      '@jitl/quickjs-ffi-types': 0.32.0
 
   range-parser@1.3.0: {}
 

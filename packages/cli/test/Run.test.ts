@@ -389,3 +389,11 @@ describe("doctor", () => {
     expect((await project.convoke("doctor")).stdout.match(/^broken +config +\S+config\.yml:\d/gm)).toHaveLength(2)
   })
 })
+
+it("refuses a mistyped backend in --model before any call, in a dry run too", async () => {
+  await using project = await makeProject({ "flow.js": script("return agent('a')") })
+  for (const more of [[], ["--dry-run"]]) {
+    const { code, stderr } = await project.convoke("run", "flow.js", "--model", "codx:gpt-5", ...more)
+    expect([code, stderr]).toEqual([2, expect.stringContaining('Did you mean "codex"?')])
+  }
+})

@@ -1,7 +1,7 @@
 /** What a script's tree says without following any value: which node holds which, and what each name refers to. */
 import type { AnyNode, Function as FunctionBase, MemberExpression, Program, Property } from "acorn"
 import { analyze } from "eslint-scope"
-import { once } from "../catalog/Files.ts"
+import { once } from "../Files.ts"
 
 /** The node of a type. */
 export type NodeOf<Type extends AnyNode["type"]> = Extract<AnyNode, { readonly type: Type }>

@@ -1,7 +1,7 @@
 /** The files that ship with Convoke: the guide, the type declarations and the examples. */
 import { existsSync, readFileSync } from "node:fs"
 import { basename, join } from "node:path"
-import { ancestors } from "../catalog/Files.ts"
+import { ancestors } from "../Files.ts"
 
 /** How to write a workflow. It is a docs page, the instructions of `do`, and the body of the agent skill. */
 export const GUIDE = "docs/writing-workflows.md"

@@ -12,9 +12,6 @@ import { plainName, TIERS } from "./models/Names.ts"
 import { slipIn } from "./Prefix.ts"
 import { listPrice, preparePrice } from "./Prices.ts"
 
-export { checkKeptModel, chooseBackend } from "./Choose.ts"
-export { backendNames, kindsFor, secretsOf } from "./Kinds.ts"
-
 /** The config's prices over the catalogue's. A cached token with no price of its own costs as much as any other. */
 const pricesOf = (config: Config): ((model: string) => Usage.Price | undefined) => {
   const own = new Map(Object.entries(config.prices ?? {}).map(([model, price]) => [model.toLowerCase(), price]))

@@ -1,8 +1,8 @@
 /** Where Convoke keeps things, by each platform's custom, and where a project keeps its own. */
 import { existsSync } from "node:fs"
 import { join, resolve } from "node:path"
+import { ancestors } from "../Files.ts"
 import type { Place } from "../Place.ts"
-import { ancestors, userFolder } from "./Files.ts"
 
 /** Holds the journal and what the user has trusted. */
 export const stateFolder = ({ env, folder, home }: Place): string => {
@@ -15,6 +15,10 @@ export const stateFolder = ({ env, folder, home }: Place): string => {
 /** Holds the user's `config.yml`. */
 export const configFolder = ({ env, home }: Place): string =>
   join(env.XDG_CONFIG_HOME || env.APPDATA || join(home, ".config"), "convoke")
+
+/** The user's own `.claude` folder. */
+export const userFolder = ({ env, folder, home }: Place): string =>
+  env.CLAUDE_CONFIG_DIR ? resolve(folder, env.CLAUDE_CONFIG_DIR) : join(home, ".claude")
 
 /** The root of the repository that holds the working folder, or else that folder. */
 export const projectRoot = ({ folder }: Place): string =>

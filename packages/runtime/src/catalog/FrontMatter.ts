@@ -1,7 +1,7 @@
 import * as Yaml from "effect/encoding/Yaml"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
-import { normalize } from "./Files.ts"
+import { normalize } from "../Files.ts"
 import { plainKey } from "../Suggest.ts"
 
 /** A Markdown file, split at its front matter. */

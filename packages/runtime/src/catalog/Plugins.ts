@@ -3,8 +3,9 @@ import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import { basename, dirname, join } from "node:path"
+import { ancestors, foldersIn, readText } from "../Files.ts"
 import type { Place } from "../Place.ts"
-import { ancestors, foldersIn, readText, userFolder } from "./Files.ts"
+import { userFolder } from "./Folders.ts"
 import { firstOfEachName } from "./Names.ts"
 
 /** A plugin's name and folder. */

@@ -1,10 +1,10 @@
 /** Scripts that can be run by their `meta.name`: those in `.claude/workflows/`, and those of plugins. */
 import * as Result from "effect/Result"
 import { basename, join } from "node:path"
+import { filesIn, type PassedOver, shownPath } from "../Files.ts"
 import type { Place } from "../Place.ts"
 import { formatFinding } from "../Rejected.ts"
 import { readScript } from "../script/Parse.ts"
-import { filesIn, type PassedOver, shownPath } from "./Files.ts"
 import { claudeFolders, type Scope } from "./Folders.ts"
 import { firstOfEachName, otherNames } from "./Names.ts"
 import { plugins } from "./Plugins.ts"

@@ -1,6 +1,6 @@
 import { builtins } from "../builtin/index.ts"
+import { type PassedOver } from "../Files.ts"
 import type { Place } from "../Place.ts"
-import type { PassedOver } from "./Files.ts"
 import type { Scope } from "./Folders.ts"
 import { firstOfEachName } from "./Names.ts"
 import { scanWorkflows } from "./SavedWorkflows.ts"

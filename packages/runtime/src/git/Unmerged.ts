@@ -29,7 +29,7 @@ const waiting = (edits: ReadonlyArray<PendingEdits>, place: Place): Effect.Effec
 
 /** The edits of a run's standing calls that still wait to be merged. `place` is the run's own. */
 export const unmergedEdits = (state: RunState.RunState, place: Place): Effect.Effect<ReadonlyArray<PendingEdits>> =>
-  waiting(editsOf(standingCalls(state)), place)
+  waiting(state.calls.values().some(({ edits }) => edits !== undefined) ? editsOf(standingCalls(state)) : [], place)
 
 /** Removes what a run left in its repository, before the run is deleted. Gives false, and keeps its edits, if any are unmerged. */
 export const releaseRun = Effect.fnUntraced(function* (run: string, state: RunState.RunState, place: Place) {

@@ -17,7 +17,7 @@ const [BUSY, LOCKED, IO_ERROR, CORRUPT, FULL, NOT_A_DATABASE] = [5, 6, 10, 11, 1
 
 /** SQLite blocks the event loop while it waits for a lock, so it waits briefly and we try again. */
 const BLOCKING_WAIT_MS = 50
-const LOCK_PATIENCE_SECONDS = 20
+const PATIENCE = Schedule.spaced("20 millis").pipe(Schedule.upTo({ duration: "20 seconds" }))
 
 export interface Database {
   readonly sql: SqlClient
@@ -49,12 +49,15 @@ export const open = Effect.fnUntraced(function* (path: string): Effect.fn.Return
     if (code === FULL || code === IO_ERROR) return problem(`cannot be written (${detail}). Free some disk space first.`)
     return problem(`cannot be used (${detail}). Check its folder, or set CONVOKE_HOME to another.`)
   }
-  const patience = Schedule.spaced("20 millis").pipe(Schedule.upTo({ duration: `${LOCK_PATIENCE_SECONDS} seconds` }))
   const guard: Database["guard"] = (query) =>
-    Effect.catch(query, (error) =>
-      isLocked(error)
-        ? Effect.mapError(Effect.retry(query, { while: isLocked, schedule: patience }), explain)
-        : Effect.fail(explain(error)),
+    // A span for each commit would flood the traces of an application that embeds the engine.
+    Effect.withTracerEnabled(
+      Effect.catch(query, (error) =>
+        isLocked(error)
+          ? Effect.mapError(Effect.retry(query, { while: isLocked, schedule: PATIENCE }), explain)
+          : Effect.fail(explain(error)),
+      ),
+      false,
     )
 
   yield* Effect.try({
@@ -78,6 +81,8 @@ export const open = Effect.fnUntraced(function* (path: string): Effect.fn.Return
     yield* sql.unsafe(`PRAGMA user_version = ${MIGRATIONS.length}`)
   })
   yield* guard(sql`PRAGMA synchronous = FULL`)
+  // A short log is soon written over, and to sync a file that has not grown costs less.
+  yield* guard(sql`PRAGMA wal_autocheckpoint = 250`)
   const found = yield* guard(format)
   if (found > MIGRATIONS.length) {
     return yield* problem(`has format ${found}, from a newer Convoke. Upgrade, or set CONVOKE_HOME to another folder.`)

@@ -1,8 +1,10 @@
 /** The journal of every run on this machine: one SQLite file that owners and viewers share. */
 import { type EventOf, type Journal, JournalError, type RunEvent } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
 import type * as Scope from "effect/Scope"
 import type { SqlError } from "effect/sql/SqlError"
+import type { Fragment, Statement } from "effect/sql/Statement"
 import { hash } from "node:crypto"
 import { rmSync } from "node:fs"
 import { join } from "node:path"
@@ -63,31 +65,28 @@ export interface Store {
   readonly compact: Effect.Effect<void, JournalError>
 }
 
-interface Commit {
-  readonly seq: number
-  readonly crc: number
-  readonly data: string
-}
+type Commit = readonly [seq: number, crc: number, data: string]
 
-/** A row is closed once it is this long, so that reading a page of them takes little memory. */
+/** A row is closed once it is this long, so that reading it takes little memory. */
 const ROW_LENGTH = 256 * 1024
-const ROWS_PER_READ = 100
+/** A read ends after this many rows, or with the first long one. */
+const ROWS_PER_READ = 250
+const LONG_ROW_BYTES = 32 * 1024
+/** An attempt's first commit begins so. */
+const ATTEMPT_START = '[{"_tag":"AttemptStarted"'
 const RUNS_VERIFIED = 20
 
-/** The events as JSON texts, in groups that make a row each. */
-const rowsOf = (events: ReadonlyArray<RunEvent>): Array<Array<string>> => {
-  const rows: Array<Array<string>> = []
-  let length = Infinity
-  for (const event of events) {
-    if (length >= ROW_LENGTH) {
-      rows.push([])
-      length = 0
-    }
-    const text = JSON.stringify(event)
-    rows.at(-1)!.push(text)
-    length += text.length
-  }
-  return rows
+/** Some events of a batch as JSON, and the index after the last of them. */
+interface Row {
+  readonly text: string
+  readonly end: number
+}
+
+const rowFrom = (events: ReadonlyArray<RunEvent>, start: number): Row => {
+  let text = ""
+  let end = start
+  while (end < events.length && text.length < ROW_LENGTH) text += `${text ? "," : "["}${JSON.stringify(events[end++])}`
+  return { text: `${text}]`, end }
 }
 
 const damagedRun = (run: string, detail: string): JournalError =>
@@ -95,6 +94,11 @@ const damagedRun = (run: string, detail: string): JournalError =>
     run,
     message: `The record of run ${run} is damaged: ${detail}. Restore the journal from a backup, or start a new run.`,
   })
+
+const unreadable = (run: string): JournalError => damagedRun(run, "an event is unreadable")
+
+const decode = ([, crc, data]: Commit): Array<RunEvent> | undefined =>
+  crc32(data) === crc ? JSON.parse(data) : undefined
 
 /** Opens the journal in a state folder. */
 export const open = Effect.fnUntraced(function* (
@@ -105,31 +109,37 @@ export const open = Effect.fnUntraced(function* (
   const viewersOf = (run: string): string => `${lockOf(run)}.viewers`
   const lockOf = (run: string): string => join(stateFolder, "locks", run)
 
-  const decode = (run: string, { data, crc }: Commit): Effect.Effect<Array<RunEvent>, JournalError> =>
-    crc32(data) === crc ? Effect.succeed(JSON.parse(data)) : Effect.fail(damagedRun(run, "an event is unreadable"))
+  const select = (query: Statement<object>): Effect.Effect<ReadonlyArray<Commit>, JournalError> =>
+    guard(query.values) as Effect.Effect<ReadonlyArray<Commit>, JournalError>
+
+  const pageAfter = (run: string, seq: number): Effect.Effect<ReadonlyArray<Commit>, JournalError> =>
+    select(sql`
+      WITH page AS NOT MATERIALIZED (
+        SELECT seq, octet_length(data) AS bytes FROM commits WHERE run = ${run} AND seq > ${seq} ORDER BY seq LIMIT ${ROWS_PER_READ}
+      )
+      SELECT seq, crc, data FROM commits WHERE run = ${run} AND seq > ${seq}
+        AND seq <= coalesce((SELECT seq FROM page WHERE bytes > ${LONG_ROW_BYTES} LIMIT 1), ${Number.MAX_SAFE_INTEGER})
+      ORDER BY seq LIMIT ${ROWS_PER_READ}`)
 
   const read: Store["read"] = Effect.fnUntraced(function* (run, visit, after = 0) {
-    for (let count = after; ;) {
-      const commits = yield* guard(
-        sql<Commit>`SELECT seq, crc, data FROM commits WHERE run = ${run} AND seq > ${count} ORDER BY seq LIMIT ${ROWS_PER_READ}`,
-      )
-      for (const commit of commits) {
-        const events = yield* decode(run, commit)
-        if ((count += events.length) !== commit.seq) return yield* damagedRun(run, "events are missing")
+    let count = after
+    for (let page; (page = yield* pageAfter(run, count)).length > 0;) {
+      for (const commit of page) {
+        const events = decode(commit)
+        if (events === undefined) return yield* unreadable(run)
+        if ((count += events.length) !== commit[0]) return yield* damagedRun(run, "events are missing")
         for (const event of events) visit(event)
       }
-      if (commits.length < ROWS_PER_READ) return count
     }
+    return count
   })
 
-  /** The events of the commits whose text holds that piece of JSON. Others may be among them. */
-  const search = (run: string, piece: string): Effect.Effect<Array<RunEvent>, JournalError> =>
-    guard(
-      sql<Commit>`SELECT seq, crc, data FROM commits WHERE run = ${run} AND instr(data, ${piece}) ORDER BY seq`,
-    ).pipe(
-      Effect.flatMap(Effect.forEach((commit) => decode(run, commit))),
-      Effect.map((commits) => commits.flat()),
-    )
+  /** The events of the commits that a condition picks. */
+  const search = (run: string, condition: Fragment): Effect.Effect<Array<RunEvent>, JournalError> =>
+    Effect.flatMap(select(sql`SELECT seq, crc, data FROM commits WHERE run = ${run} AND ${condition}`), (commits) => {
+      const events = commits.map(decode)
+      return events.every(Predicate.isNotUndefined) ? Effect.succeed(events.flat()) : Effect.fail(unreadable(run))
+    })
 
   const journal: Store["journal"] = ({ id, project, dry }, { forkOf, secrets = [] } = {}) => {
     let stored = 0
@@ -140,16 +150,19 @@ export const open = Effect.fnUntraced(function* (
       if (forkOf === undefined) return
       yield* sql`INSERT INTO commits SELECT ${id}, seq, crc, data FROM commits WHERE run = ${forkOf} AND seq <= ${stored}`
     })
+    /** Rows are made one by one, as a batch may hold a thousand long prompts. */
+    const insert = (events: ReadonlyArray<RunEvent>, { text, end }: Row): Effect.Effect<unknown, SqlError> => {
+      const data = secrets.reduce((kept, secret) => kept.replaceAll(secret, "[redacted]"), text)
+      const row = sql.unsafe("INSERT INTO commits VALUES (?, ?, ?, ?)", [id, stored + end, crc32(data), data]).raw
+      return end < events.length ? Effect.flatMap(row, () => insert(events, rowFrom(events, end))) : row
+    }
     const write = (events: ReadonlyArray<RunEvent>): Effect.Effect<unknown, SqlError> => {
-      let seq = stored
-      const inserts = rowsOf(events).map((texts) => {
-        const data = secrets.reduce((text, secret) => text.replaceAll(secret, "[redacted]"), `[${texts.join()}]`)
-        return sql.unsafe("INSERT INTO commits VALUES (?, ?, ?, ?)", [id, (seq += texts.length), crc32(data), data]).raw
-      })
+      const first = rowFrom(events, 0)
+      const rows = insert(events, first)
       // One statement is a transaction by itself.
-      return listed && inserts.length === 1
-        ? inserts[0]!
-        : sql.withTransaction(Effect.all(listed ? inserts : [enlist, ...inserts]))
+      return listed && first.end === events.length
+        ? rows
+        : sql.withTransaction(listed ? rows : Effect.andThen(enlist, rows))
     }
     return {
       read: (visit) =>
@@ -176,14 +189,15 @@ export const open = Effect.fnUntraced(function* (
       ).pipe(Effect.map((rows) => rows.map((row) => ({ ...row, dry: row.dry === 1 })))),
     read,
     eventsOfCall: (run, call) =>
-      Effect.map(search(run, `"call":${call},`), (events) =>
+      Effect.map(search(run, sql`instr(data, ${`"call":${call},`}) ORDER BY seq`), (events) =>
         events.filter((event) => "call" in event && event.call === call),
       ),
     latestStart: (run) =>
-      Effect.flatMap(search(run, `"_tag":"AttemptStarted"`), (events) => {
-        const started = events.findLast((event) => event._tag === "AttemptStarted")
-        return started ? Effect.succeed(started) : Effect.fail(damagedRun(run, "it has no start"))
-      }),
+      Effect.flatMap(
+        search(run, sql`substr(data, 1, ${ATTEMPT_START.length}) = ${ATTEMPT_START} ORDER BY seq DESC LIMIT 1`),
+        ([first]) =>
+          first?._tag === "AttemptStarted" ? Effect.succeed(first) : Effect.fail(damagedRun(run, "it has no start")),
+      ),
     journal,
     own: (run) => Ownership.acquire(lockOf(run)),
     isOwned: (run) => Ownership.isHeld(lockOf(run)),
@@ -216,4 +230,4 @@ export const open = Effect.fnUntraced(function* (
     }),
     compact: Effect.asVoid(guard(Effect.all([sql`VACUUM`, sql`PRAGMA wal_checkpoint(TRUNCATE)`]))),
   }
-}, Effect.withTracerEnabled(false))
+})

@@ -1,7 +1,6 @@
 /** Which files an agent may read and edit. Deny rules see a path as written and as resolved; grants only as resolved. */
 import * as Path from "node:path"
-import { userFolder } from "../catalog/Files.ts"
-import { configFolder, stateFolder } from "../catalog/Folders.ts"
+import { configFolder, stateFolder, userFolder } from "../catalog/Folders.ts"
 import { type Asker, type Refusal, refuse } from "./Decision.ts"
 import { denyRules } from "./Limits.ts"
 import { covering, entriesOf, escapeGlob, isOwnProcess, isWithin, realPath, splitGlob } from "./Paths.ts"

@@ -4,7 +4,7 @@ import { execFile } from "node:child_process"
 import { lstatSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { promisify } from "node:util"
-import { ancestors } from "../catalog/Files.ts"
+import { ancestors } from "../Files.ts"
 import type { Place } from "../Place.ts"
 
 /** This is only a notice, so a huge folder is not waited for. */

@@ -5,7 +5,7 @@ import { readFileSync, statSync, writeFileSync } from "node:fs"
 import { type Audited, auditScript } from "../audit/Audit.ts"
 import { fixScript } from "../audit/Fix.ts"
 import { readConfig } from "../catalog/Config.ts"
-import { shownPath } from "../catalog/Files.ts"
+import { shownPath } from "../Files.ts"
 import type { WorkflowFile } from "../FrontEnd.ts"
 import type { Place } from "../Place.ts"
 import { type Finding, Rejected } from "../Rejected.ts"
@@ -72,7 +72,7 @@ export const checkText = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Checked, Rejected> {
   if (kindOf(read.path) === "script") return yield* checkScript(read, fix)
   const [{ checkTask }, { backendNames }] = yield* Effect.promise(() =>
-    Promise.all([import("../task/Check.ts"), import("../backends/Routing.ts")]),
+    Promise.all([import("../task/Check.ts"), import("../backends/Kinds.ts")]),
   )
   return {
     file: read.file,

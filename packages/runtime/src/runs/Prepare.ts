@@ -13,7 +13,8 @@ import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import type { BackendKind } from "../backends/BackendKind.ts"
-import { backendNames, kindsFor, secretsOf } from "../backends/Routing.ts"
+import { backendNames, kindsFor, secretsOf } from "../backends/Kinds.ts"
+import { slipIn } from "../backends/Prefix.ts"
 import { agentTypes } from "../catalog/AgentTypes.ts"
 import { type Config, readConfig } from "../catalog/Config.ts"
 import type { Loaded } from "../FrontEnd.ts"
@@ -21,7 +22,7 @@ import type { Policy } from "../permissions/Policy.ts"
 import type { Place } from "../Place.ts"
 import { Rejected } from "../Rejected.ts"
 import { traceRun, wantsTraces } from "../traces/Traces.ts"
-import { watchHeap } from "./Heap.ts"
+import { withHeapWatch } from "./Heap.ts"
 import { load, type Origin } from "./Load.ts"
 import { report } from "./Report.ts"
 import type { Launch, RunOptions } from "./RunOptions.ts"
@@ -101,11 +102,16 @@ export const prepare = Effect.fnUntraced(
         : yield* load(input.workflow, place, { run: id, backendNames: backendNames(config, input.backends), dryRun })
 
     const settings = settingsFor(input.options, config, place)
+    const backends = [...backendNames(config, input.backends), ...Object.keys(loaded.backends ?? {})]
+    const slip = settings.model === undefined ? undefined : slipIn(settings.model, backends)
+    if (slip?.sure && input.options.queue === undefined)
+      return yield* new Rejected({ message: `The model "${settings.model}" cannot be used. ${slip.message}` })
     const warnings = [...(loaded.warnings ?? [])]
     let warn = (text: string): void => void warnings.push(text)
     const onlyPlans = again?.onlyPlans === true
     const world = yield* (dryRun ? World.simulated : World.real)({
       ...input,
+      earlier: again && input.journal([]),
       config,
       loaded,
       onlyPlans,
@@ -116,10 +122,8 @@ export const prepare = Effect.fnUntraced(
     const { options, backend, policy, simulate, notify, permits } = world
     const launch: Launch = { ...origin, source: loaded.source, graph: loaded.graph, folder: place.folder, options }
 
-    const onSize = yield* watchHeap
-    const stored = input.journal(secretsOf(config, place.env))
-    const journal = Journal.of({ ...stored, read: (visit) => stored.read((event) => (onSize(event), visit(event))) })
-    const listeners = onEvent ? [onSize, onEvent] : [onSize]
+    const journal = yield* withHeapWatch(input.journal(secretsOf(config, place.env)))
+    const listeners = onEvent ? [onEvent] : []
     if (notify) {
       const { notifier } = yield* Effect.promise(() => import("./Notify.ts"))
       listeners.push(yield* notifier(notify, place, () => report(id, attempt.state)))

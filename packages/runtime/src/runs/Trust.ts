@@ -5,8 +5,8 @@ import * as Result from "effect/Result"
 import { hash } from "node:crypto"
 import { existsSync, mkdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { readText, shownPath } from "../catalog/Files.ts"
 import { projectRoot, stateFolder } from "../catalog/Folders.ts"
+import { readText, shownPath } from "../Files.ts"
 import type { Place } from "../Place.ts"
 
 /** One thing to trust. The user is asked again if its `text` or `content` changes. */

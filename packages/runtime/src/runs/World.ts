@@ -2,12 +2,10 @@
 import { Backends, type EventOf, type Journal, type JournalError, type Simulate } from "@convoke/core/engine"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Predicate from "effect/Predicate"
-import * as Result from "effect/Result"
 import type * as Scope from "effect/Scope"
 import type { BackendKind } from "../backends/BackendKind.ts"
-import { splitTarget } from "../backends/Kinds.ts"
-import { chooseBackend, makeBackends } from "../backends/Routing.ts"
+import { chooseBackend } from "../backends/Choose.ts"
+import { makeBackends } from "../backends/Routing.ts"
 import type { Config } from "../catalog/Config.ts"
 import type { Loaded } from "../FrontEnd.ts"
 import { withWorktreeRules } from "../git/Rules.ts"
@@ -15,6 +13,7 @@ import { workspaceServices } from "../git/Services.ts"
 import type { Policy } from "../permissions/Policy.ts"
 import type { Place } from "../Place.ts"
 import { Rejected } from "../Rejected.ts"
+import { checkBackends } from "./NeededBackends.ts"
 import { permit } from "./Permit.ts"
 import type { RunOptions } from "./RunOptions.ts"
 import type { AskTrust } from "./Trust.ts"
@@ -41,9 +40,8 @@ export interface Request {
   readonly loaded: Loaded
   readonly askTrust: AskTrust
   readonly warn: (text: string) => void
-  readonly journal: (secrets: ReadonlyArray<string>) => Journal["Service"]
-  /** Only for a resume. */
-  readonly again?: object | undefined
+  /** The journal of a run that is being resumed. */
+  readonly earlier: Pick<Journal["Service"], "read"> | undefined
   /** A plan starts nothing, so it needs no backend and no trust. */
   readonly onlyPlans: boolean
   /** The attempt before was read-only, and this one is not. */
@@ -71,40 +69,6 @@ const defaultBackend = Effect.fnUntraced(function* ({ kinds, options, config, pl
   if (lacking === "") return chosen
   const message = `${loaded.workflow.name} needs ${lacking}, which ${chosen.kind.name} lacks. Use another --backend.`
   return yield* new Rejected({ message })
-})
-
-type NameFor = NonNullable<Backends["Service"]["nameFor"]>
-
-/** The backends of the calls whose results the run has recorded. */
-const recordedBackends = Effect.fnUntraced(function* ({ journal }: Request, nameFor: NameFor) {
-  const [asked, recorded] = [new Map<number, string>(), new Set<string | undefined>()]
-  yield* journal([]).read((event) => {
-    if (event._tag === "CallFinished") recorded.add(asked.get(event.call))
-    if (event._tag !== "CallRequested" || !Predicate.isObject(event.options)) return
-    const { backend, model } = event.options as { readonly backend?: string; readonly model?: string }
-    asked.set(event.call, nameFor(backend, model))
-  })
-  return recorded
-})
-
-/** Refuses a workflow that names a backend which is not set up, or warns if the run may do without it. */
-const checkBackends = Effect.fnUntraced(function* (request: Request, nameFor: NameFor) {
-  const { kinds, place, config, loaded, again, warn } = request
-  const probe = (name: string) => Effect.result(chooseBackend(kinds, name, place))
-  const faults: Array<string> = []
-  for (const [name, uses] of Map.groupBy(loaded.needsBackends ?? [], ({ backend, model }) => nameFor(backend, model))) {
-    const found = yield* probe(name)
-    if (Result.isSuccess(found)) continue
-    const fault = `${uses[0]!.user} ${found.failure.message}`
-    const fallback = config.backends?.[name]?.fallback
-    const hasFallback = fallback !== undefined && Result.isSuccess(yield* probe(splitTarget(fallback).backend))
-    // Only the replay can tell whether the journal has every call that a resume will make there.
-    const mayBeRecorded =
-      again && (uses.every(({ mayGoUnused }) => mayGoUnused) || (yield* recordedBackends(request, nameFor)).has(name))
-    if (hasFallback || mayBeRecorded) warn(`${fault} Until then, new calls to it fail.`)
-    else faults.push(`${fault} Or name another provider.`)
-  }
-  if (faults.length > 0) return yield* new Rejected({ message: faults.join("\n") })
 })
 
 export const real = Effect.fnUntraced(function* (

@@ -21,7 +21,7 @@ const textOf = (value: unknown): string | undefined =>
 
 /** The options of a call, or why it cannot start. */
 export const readOptions = (
-  { options: given, schema: json, unknown }: RequestOf<"Agent">,
+  { options: given = {}, schema: json, unknown = [] }: RequestOf<"Agent">,
   compileSchema: SchemaCompiler,
 ): Result.Result<Read, string> => {
   const notList = ["disallowedTools", "bashCommandClamp"].find((key) => key in given && !isNames(given[key]))

@@ -17,7 +17,7 @@ const IMMEDIATE: ReadonlyArray<Reason> = ["invalid", "budget", "cap"]
 const PLACEHOLDER = /\bundefined\b|\[object (?:Object|Promise)\]/
 
 const nameOf = ({ options, prompt }: RequestOf<"Agent">): string =>
-  JSON.stringify(options.label ?? prompt.slice(0, 60).toWellFormed())
+  JSON.stringify(options?.label ?? prompt.slice(0, 60).toWellFormed())
 
 /** Gives the function that runs the `agent()` calls of one script. It calls `waited` when one has taken time. */
 export const agentCalls = (

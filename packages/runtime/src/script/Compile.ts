@@ -3,13 +3,14 @@
  *
  * QuickJS records a position only at calls, operators and expression statements, so it would blame `return r.verdict`
  * on whichever of those came last. Marks that compute nothing give each statement and continuation line its own.
+ * A plain call of `agent` is given its line as `this`, which spares it the making of a stack.
  */
 import type { AnyNode } from "acorn"
 import type { ParsedScript } from "./Parse.ts"
 import { lineOf, walk } from "./Tree.ts"
 
-/** What is inserted. The sandbox takes it out again from a function's text. */
-export const MARKS = { statement: "/*@*/0;", open: "(/*@*/0|0,", close: "/*@*/)" }
+/** Whatever is inserted. The sandbox takes it out again from a function's text. */
+export const MARK = /\/\*@\*\/.*?\/\*@\*\//g
 
 /** A script, ready for the sandbox. */
 export interface Compiled {
@@ -77,15 +78,17 @@ export const compile = ({ file, source, tree }: ParsedScript): Compiled => {
         if (member.type === "Property" && member.shorthand) shorthands.add(member.start)
     }
     for (const statement of statementsIn(node)) {
-      if (!/^(?:Expression|Export|Function)/.test(statement.type)) inserts.push([statement.start, MARKS.statement])
+      if (!/^(?:Expression|Export|Function)/.test(statement.type)) inserts.push([statement.start, "0;"])
     }
     for (const value of valuesIn(node)) {
       if (!value || lineOf(value) === lineOf(node) || UNMARKED.test(value.type) || shorthands.has(value.start)) continue
-      inserts.push([value.start, MARKS.open], [value.end, MARKS.close])
+      inserts.push([value.start, "(0|0,"], [value.end, ")"])
     }
     if (node.type === "CallExpression" && node.callee.end - node.callee.start <= LONGEST_GLOBAL) {
       const callee = source.slice(node.callee.start, node.callee.end)
       calls.push({ callee, first: lineOf(node), last: node.loc?.end.line ?? 1 })
+      const { end } = node.callee
+      if (callee === "agent" && source[end] === "(") inserts.push([end, ".call"], [end + 1, `${lineOf(node)},`])
     }
     nests ||= (node.type === "Identifier" ? node.name : node.type === "Literal" && node.value) === "workflow"
   })
@@ -94,7 +97,7 @@ export const compile = ({ file, source, tree }: ParsedScript): Compiled => {
   let from = (tree.body[0]?.start ?? 0) + "export".length
   let body = source.slice(0, from).replaceAll(/[^\n]/g, "")
   for (const [at, text] of inserts.toSorted(([a], [b]) => a - b)) {
-    body += source.slice(from, at) + text
+    body += `${source.slice(from, at)}/*@*/${text}/*@*/`
     from = at
   }
   body += source.slice(from)

@@ -55,23 +55,27 @@ export const interpret: (
   const fanOut = fanOuts(script, session, reply)
   const timers = new Map<number, Fiber.Fiber<void>>()
   let currentPhase = firstPhase
-  let tokens = yield* budget
+  const runNow = Effect.runSyncWith(yield* Effect.context<Engine>())
   /** How many replies the script can still count on. */
   let owed = 0
 
-  const turn = yield* sandbox.open(script, (query) => (query._tag === "Budget" ? tokens : callLocale(query)))
+  const turn = yield* sandbox.open(script, (query) => (query._tag === "Budget" ? runNow(budget) : callLocale(query)))
 
   const fork = <R>(
     id: number,
     work: Effect.Effect<unknown, ScriptThrew, R>,
   ): Effect.Effect<Fiber.Fiber<void>, never, R> =>
-    work.pipe(
-      Effect.match({
+    Effect.forkIn(
+      Effect.matchCause(work, {
         onSuccess: (value) => reply({ _tag: "Resolve", id, value }),
-        onFailure: ({ thrown }) => reply({ _tag: "Reject", id, thrown }),
+        onFailure: (cause) => {
+          const error = Cause.squash(cause)
+          if (error instanceof ScriptThrew) reply({ _tag: "Reject", id, thrown: error.thrown })
+          else if (Cause.hasDies(cause)) Queue.failCauseUnsafe(inbox, cause)
+        },
       }),
-      Effect.catchDefect((defect) => Effect.asVoid(Queue.failCause(inbox, Cause.die(defect)))),
-      Effect.forkIn(scope, { startImmediately: true }),
+      scope,
+      { startImmediately: true },
     )
 
   const serve = (
@@ -137,6 +141,5 @@ export const interpret: (
     if (owed === 0) return yield* threw(STUCK)
     replies = yield* Queue.takeAll(inbox)
     owed -= replies.length
-    tokens = yield* budget
   }
 }, Effect.scoped)

@@ -31,10 +31,10 @@ export const Request = Schema.TaggedUnion({
     line,
     prompt: Schema.String,
     /** The known options but `schema`, as the script gave them. */
-    options: Schema.Record(Schema.String, Schema.Unknown),
+    options: Schema.optional(Schema.Record(Schema.String, Schema.Unknown)),
     schema: json,
     /** The names of the other options. */
-    unknown: Schema.Array(Schema.String),
+    unknown: Schema.optional(Schema.Array(Schema.String)),
   },
   Workflow: { id, line, target: Schema.Unknown, args: json },
   /** A call of a function of the `convoke` global. `args` is the JSON of its arguments. */

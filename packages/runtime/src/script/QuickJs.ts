@@ -1,13 +1,9 @@
-/** Loads QuickJS into a WebAssembly instance with a fixed memory, and UTC for its time zone. */
-import variant from "@jitl/quickjs-ng-wasmfile-release-sync"
+/** Loads QuickJS into a WebAssembly instance with a bounded memory, and UTC for its time zone. */
+import type { EmscriptenModuleLoader, QuickJSEmscriptenModule, QuickJSFFI } from "@jitl/quickjs-ffi-types"
+import loader from "@jitl/quickjs-ng-wasmfile-release-sync/emscripten-module"
+import { QuickJSFFI as Ffi } from "@jitl/quickjs-ng-wasmfile-release-sync/ffi"
 import { existsSync, readFileSync } from "node:fs"
 import { createRequire } from "node:module"
-import {
-  newQuickJSWASMModuleFromVariant,
-  newVariant,
-  type QuickJSSyncVariant,
-  type QuickJSWASMModule,
-} from "quickjs-emscripten-core"
 
 type Imports = Record<string, Record<string, unknown>>
 type Memory = { readonly buffer: ArrayBuffer; grow: (pages: number) => number }
@@ -20,6 +16,8 @@ declare const WebAssembly: {
 }
 
 const PAGE_BYTES = 64 * 1024
+/** The least that the module takes. V8 answers a large new memory with a full collection, so the rest comes on demand. */
+const FIRST_PAGES = 256
 /** The size of C's `struct tm` up to and including `tm_gmtoff`, the one field that QuickJS reads. */
 const TM_BYTES = 40
 
@@ -42,18 +40,21 @@ interface Bounds {
   readonly isAbandoned: () => boolean
 }
 
-const adapt = (imports: Imports, memory: Memory, { isAbandoned }: Bounds): void => {
-  let depth = 0
-  const utcTime = (_time: bigint, tm: number): void => void new Uint8Array(memory.buffer, tm, TM_BYTES).fill(0)
+/** An instance: its C functions and its memory. */
+export interface QuickJs {
+  readonly module: QuickJSEmscriptenModule
+  readonly ffi: QuickJSFFI
+  /** Any C function that allocates may replace it. */
+  readonly heap: () => Buffer
+}
+
+const adapt = (imports: Imports, heap: QuickJs["heap"], { isAbandoned }: Bounds): void => {
+  const utcTime = (_time: bigint, tm: number): void => void heap().fill(0, tm, tm + TM_BYTES)
   const guarded =
     (call: Function) =>
     (...args: Array<unknown>): unknown => {
-      // Not from within another call, where the binding would catch the error and print it.
-      if (depth === 0 && isAbandoned()) throw new Error("The instance is abandoned.")
-      depth++
-      const result = call(...args)
-      depth--
-      return result
+      if (isAbandoned()) throw new Error("The instance is abandoned.")
+      return call(...args)
     }
   for (const group of Object.values(imports)) {
     for (const [name, value] of Object.entries(group)) {
@@ -64,22 +65,29 @@ const adapt = (imports: Imports, memory: Memory, { isAbandoned }: Bounds): void 
 }
 
 /** A new instance. */
-export const loadQuickJs = (bounds: Bounds): Promise<QuickJSWASMModule> => {
+export const loadQuickJs = async (bounds: Bounds): Promise<QuickJs> => {
   const { bytes, onExhausted } = bounds
-  const memory = new WebAssembly.Memory({ initial: bytes / PAGE_BYTES, maximum: bytes / PAGE_BYTES })
-  memory.grow = () => {
-    onExhausted()
-    throw new RangeError("The sandbox's memory is full.")
+  const maximum = bytes / PAGE_BYTES
+  const wasmMemory = new WebAssembly.Memory({ initial: FIRST_PAGES, maximum })
+  const grow = wasmMemory.grow.bind(wasmMemory)
+  let view = Buffer.from(wasmMemory.buffer)
+  const heap = (): Buffer => view
+  wasmMemory.grow = (pages) => {
+    const left = maximum - view.length / PAGE_BYTES
+    if (pages > left) {
+      onExhausted()
+      throw new RangeError("The sandbox's memory is full.")
+    }
+    const before = grow(left)
+    view = Buffer.from(wasmMemory.buffer)
+    return before
   }
-  const module = (compiled ??= new WebAssembly.Module(readFileSync(wasmFile())))
-  const instantiateWasm = (imports: Imports, done: (instance: object) => void): object => {
-    adapt(imports, memory, bounds)
-    done(new WebAssembly.Instance(module, imports))
-    return {}
+  const instantiateWasm = (imports: Imports, done: (instance: object) => void): void => {
+    adapt(imports, heap, bounds)
+    done(new WebAssembly.Instance((compiled ??= new WebAssembly.Module(readFileSync(wasmFile()))), imports))
   }
-  // The package's types describe its CommonJS build, where the variant is one `default` further down.
-  const base = variant as unknown as QuickJSSyncVariant
-  return newQuickJSWASMModuleFromVariant(
-    newVariant(base, { wasmMemory: memory, emscriptenModule: { instantiateWasm, printErr: () => {} } as object }),
-  )
+  // The package's types describe its CommonJS build, where the loader is one `default` further down.
+  const load = loader as unknown as EmscriptenModuleLoader<QuickJSEmscriptenModule>
+  const module = await load({ wasmMemory, instantiateWasm, printErr: () => {} } as object)
+  return { module, ffi: new Ffi(module), heap }
 }

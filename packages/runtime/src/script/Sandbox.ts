@@ -8,8 +8,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
-import type { QuickJSContext, QuickJSHandle } from "quickjs-emscripten-core"
-import { type Compiled, MARKS } from "./Compile.ts"
+import { type Compiled, MARK } from "./Compile.ts"
 import { isOverdue, withDeadline } from "./Deadline.ts"
 import { boot } from "./guest/Boot.ts"
 import { restrictBuiltins } from "./guest/Builtins.ts"
@@ -17,6 +16,7 @@ import { defineGlobals } from "./guest/Globals.ts"
 import { forwardLocales } from "./guest/Locales.ts"
 import { type Answer, type Query, type Reply, Request, type Thrown } from "./Protocol.ts"
 import { loadQuickJs } from "./QuickJs.ts"
+import { Escaped, type Realm, realmsIn } from "./Realm.ts"
 
 /** What the scripts of one attempt may use. */
 export interface SandboxLimits {
@@ -39,23 +39,20 @@ export class Sandbox extends Context.Service<
   }
 >()("convoke/runtime/Sandbox") {}
 
-/** About 1,600 frames. With more, the host's own stack would run out first. */
-const STACK_BYTES = 256 * 1024
 const LOGS_KEPT = 100
 /** How long a script that is out of time has to stop by itself, which tells us its line. */
 const GRACE_MS = 500
 /** At most one turn in this many milliseconds gets a deadline, after a burst of `DEADLINE_BURST`. */
 const DEADLINE_EVERY_MS = 20
-const DEADLINE_BURST = 32
+const DEADLINE_BURST = 8
 
 const PRELUDE = `(send, ask, body) => (${String(boot)})(send, ask, (host) => {
-  (${String(restrictBuiltins)})(${JSON.stringify(Object.values(MARKS))});
+  (${String(restrictBuiltins)})(${String(MARK)});
   (${String(forwardLocales)})(host);
   return (${String(defineGlobals)})(host, body, ${OPEN_ITEMS});
 })`
 
 const decodeRequest = Schema.decodeUnknownSync(Request)
-const toRequest = (json: string): Request => decodeRequest(JSON.parse(json))
 
 const answerWith = (answer: (query: Query) => unknown, json: string): Answer => {
   try {
@@ -64,15 +61,6 @@ const answerWith = (answer: (query: Query) => unknown, json: string): Answer => 
     const { name, message } = error as Error
     return { thrown: { name, message } }
   }
-}
-
-/** An error that no code in the sandbox caught. */
-class Escaped extends Error {}
-
-const unwrap = <A>(context: QuickJSContext, result: { error?: QuickJSHandle | undefined; value?: A }): A => {
-  if (result.error === undefined) return result.value as A
-  const { message, stack } = result.error.consume((error) => context.dump(error)) ?? {}
-  throw Object.assign(new Escaped(String(message)), { stack: String(stack) })
 }
 
 const make = Effect.fnUntraced(function* ({ memoryMb, cpuMs }: SandboxLimits) {
@@ -96,6 +84,7 @@ const make = Effect.fnUntraced(function* ({ memoryMb, cpuMs }: SandboxLimits) {
     if (usedMs + performance.now() - turnStarted > cpuMs) broken ??= outOfTime
     return broken !== undefined
   }
+  const openRealm = realmsIn(quickJs, mustStop)
 
   /**
    * QuickJS asks `mustStop` every 10,000 steps, which is far too late if each is a big sort. A deadline catches that,
@@ -120,49 +109,21 @@ const make = Effect.fnUntraced(function* ({ memoryMb, cpuMs }: SandboxLimits) {
   }
 
   const open = Effect.fnUntraced(function* (script: Compiled, answer: (query: Query) => unknown) {
-    let sent: Array<string> = []
+    let sent: Array<Request> = []
     let sentBytes = 0
-    let guest: { readonly context: QuickJSContext; readonly receive: QuickJSHandle } | undefined
+    let realm: Realm | undefined
     // A broken instance cannot be trusted even to free memory. It is left to the garbage collector.
-    yield* Effect.addFinalizer(() =>
-      Effect.sync(() => {
-        if (broken !== undefined) return
-        guest?.receive.dispose()
-        guest?.context.dispose()
-      }),
-    )
+    yield* Effect.addFinalizer(() => Effect.sync(() => broken === undefined && realm?.close()))
 
-    const start = (): NonNullable<typeof guest> => {
-      const context = quickJs.newContext()
-      context.runtime.setMaxStackSize(STACK_BYTES)
-      context.runtime.setInterruptHandler(mustStop)
-      const evaluate = (code: string, name: string): QuickJSHandle =>
-        unwrap(context, context.evalCode(code, name, { type: "global", strict: true }))
-      const parts = [
-        context.newFunction("send", (handle) => {
-          const json = context.getString(handle)
-          sent.push(json)
-          if ((sentBytes += json.length) > memoryBytes) broken ??= outOfMemory
-          mustStop()
-        }),
-        context.newFunction("ask", (handle) =>
-          context.newString(JSON.stringify(answerWith(answer, context.getString(handle)))),
-        ),
-        evaluate(script.code, "script"),
-      ]
-      const receive = evaluate(PRELUDE, "prelude").consume((prelude) =>
-        unwrap(context, context.callFunction(prelude, context.undefined, parts)),
-      )
-      for (const part of parts) part.dispose()
-      return { context, receive }
+    const send = (json: string): void => {
+      sent.push(decodeRequest(JSON.parse(json)))
+      if ((sentBytes += json.length) > memoryBytes) broken ??= outOfMemory
+      mustStop()
     }
-
+    const ask = (json: string): string => JSON.stringify(answerWith(answer, json))
     const run = (replies: ReadonlyArray<Reply>): void => {
-      const { context, receive } = (guest ??= start())
-      context
-        .newString(JSON.stringify(replies))
-        .consume((json) => unwrap(context, context.callFunction(receive, context.undefined, json)).dispose())
-      unwrap(context, context.runtime.executePendingJobs())
+      realm ??= openRealm({ prelude: PRELUDE, functions: [send, ask], script: script.code })
+      realm.give(JSON.stringify(replies))
       mustStop()
     }
 
@@ -172,15 +133,15 @@ const make = Effect.fnUntraced(function* ({ memoryMb, cpuMs }: SandboxLimits) {
       let line: string | undefined
       try {
         if (broken === undefined) timed(() => run(replies))
-        if (broken === undefined) return sent.map(toRequest)
+        if (broken === undefined) return sent.splice(0)
       } catch (error) {
         broken ??= explain(error)
         line = error instanceof Escaped ? /\bscript:(\d+)/.exec(error.stack ?? "")?.[1] : undefined
       }
       brokenAt ??= script.site(line === undefined ? undefined : Number(line))
       const thrown: Thrown = { name: "Error", message: broken, site: brokenAt }
-      const logs = sent.filter((json) => json.startsWith('{"_tag":"Log"')).slice(-LOGS_KEPT)
-      return [...logs.map(toRequest), { _tag: "Threw", thrown }]
+      const logs = sent.filter(({ _tag }) => _tag === "Log").slice(-LOGS_KEPT)
+      return [...logs, { _tag: "Threw", thrown }]
     }
     return turn
   })

@@ -36,6 +36,31 @@ describe("the sandbox", () => {
     expect(await valueOf(body)).toEqual([true, true, 86_400_000, true, "function f(a) {\n return [\n a.b] }"])
   })
 
+  it("hides the marks of a call from its function's text", async () => {
+    const code = "async () => [await agent(('a')), await agent(\n'b' + 1 / 2, {}), agent()]"
+    expect(await valueOf(`return String(${code})`)).toBe(code)
+  })
+
+  it.each(["agent('')", "agent((''))", "agent (...[''])", "agent?.('')", "globalThis.agent('')", "[''].map(agent)[0]"])(
+    "knows the line of %s",
+    async (call) => {
+      expect((await run(`\n\nawait ${call}.catch(() => {})`)).notes).toEqual([
+        expect.stringMatching(/^test.js:4: .*blank/),
+      ])
+    },
+  )
+
+  it("leaves a script's own function named agent its arguments", async () => {
+    expect(await valueOf("const agent = (...given) => given; return [agent(), agent((1, 2), 3)]")).toEqual([[], [2, 3]])
+  })
+
+  it("passes any text in and out, also as its memory grows", async () => {
+    const text = "é\0\u{1F600}\uD800\n".repeat(10)
+    const body = `const first = await agent(args); const held = new Uint8Array(64e6)
+      return [first, (await agent(args.repeat(2e4))) === args.repeat(2e4), held.length]`
+    expect(await valueOf(body, { args: text, answer: (prompt) => prompt })).toEqual([text, true, 64e6])
+  })
+
   it("is in UTC wherever the host is", async () => {
     vi.stubEnv("TZ", "Asia/Tokyo")
     expect(new Date(0).getHours()).toBe(9)

@@ -27,11 +27,9 @@ it("a run on a queue leaves backends to its workers", async () => {
   await expect(makeProject({ [FLOW]: flow("codex") }).run({ queue: "not a URL" })).rejects.toThrow(/--queue/)
 })
 
-it("a fallback that is set up turns the refusal into a warning", async () => {
+it("a fallback does not lift the refusal, as it takes calls only once a quota is spent", async () => {
   const project = makeProject({ [FLOW]: flow("codex"), [CONFIG]: "backends: { codex: { fallback: anthropic } }" })
-  await expect(project.run()).rejects.toThrow("Cannot use codex")
-  const { warnings } = await project.run({ backends: [working("a"), working("anthropic")] })
-  expect(warnings).toContainEqual(expect.stringContaining("Cannot use codex"))
+  await expect(project.run({ backends: [working("a"), working("anthropic")] })).rejects.toThrow("Cannot use codex")
 })
 
 it("a resume needs no backend for calls that are recorded", async () => {

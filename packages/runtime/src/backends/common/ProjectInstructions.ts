@@ -3,7 +3,7 @@ import type { AgentRequest } from "@convoke/core/engine"
 import * as Result from "effect/Result"
 import { closeSync, existsSync, openSync, readSync, realpathSync, statSync } from "node:fs"
 import { dirname, join, relative, resolve, sep } from "node:path"
-import { once } from "../../catalog/Files.ts"
+import { once } from "../../Files.ts"
 
 const NAMES = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"]
 const MAX_BYTES = 64_000

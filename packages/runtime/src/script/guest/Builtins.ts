@@ -1,5 +1,5 @@
-/** Takes away the clock, randomness and code made from text. `marks` are hidden from a function's text. */
-export function restrictBuiltins(marks: ReadonlyArray<string>): void {
+/** Takes away the clock, randomness and code made from text. Each `mark` is hidden from a function's text. */
+export function restrictBuiltins(mark: RegExp): void {
   const replace = (owner: object, key: string, value: unknown): void => {
     Object.defineProperty(owner, key, { value, writable: true, configurable: true })
   }
@@ -39,6 +39,6 @@ export function restrictBuiltins(marks: ReadonlyArray<string>): void {
 
   const textOf = Reflect.get(Function.prototype, "toString")
   replace(Function.prototype, "toString", function (this: unknown): string {
-    return marks.reduce((text, mark) => text.replaceAll(mark, ""), textOf.call(this))
+    return textOf.call(this).replace(mark, "")
   })
 }

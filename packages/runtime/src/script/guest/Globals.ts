@@ -14,7 +14,8 @@ export function defineGlobals(host: Host, body: () => Promise<unknown>, maxItems
     "label phase model effort agentType isolation stallMs disallowedTools bashCommandClamp".split(" "),
   )
   const { stringify } = JSON
-  const pending = new Map<number, Pending>()
+  // Not a Map, whose hash of small numbers collides in QuickJS.
+  const pending: Record<number, Pending | undefined> = Object.create(null)
   const timers = new Set<number>()
   const fromHost = new WeakMap<object, Thrown>()
   let lastId = 0
@@ -59,22 +60,28 @@ export function defineGlobals(host: Host, body: () => Promise<unknown>, maxItems
     new Promise((resolve, reject) => {
       const id = ++lastId
       host.send(make(id, line))
-      pending.set(id, { resolve, reject })
+      pending[id] = { resolve, reject }
     })
 
-  const agent = (prompt: unknown, given?: unknown): Promise<unknown> =>
-    call(callersLine(), (id, line) => {
-      const options: Record<string, unknown> = {}
-      const unknown: Array<string> = []
-      let schema: string | undefined
-      for (const [key, value] of typeof given === "object" ? Object.entries(given ?? {}) : []) {
-        if (value === undefined || value === null) continue
-        if (key === "schema") schema = stringify(value) ?? "null"
-        else if (AGENT_OPTIONS.has(key)) options[key] = value
-        else unknown.push(key)
-      }
-      return { _tag: "Agent", id, line, prompt: String(prompt), options, schema, unknown }
+  const optionsIn = (given: object): Pick<RequestOf<"Agent">, "options" | "schema" | "unknown"> => {
+    const options: Record<string, unknown> = {}
+    const unknown: Array<string> = []
+    let schema: string | undefined
+    for (const [key, value] of Object.entries(given)) {
+      if (value === undefined || value === null) continue
+      if (key === "schema") schema = stringify(value) ?? "null"
+      else if (AGENT_OPTIONS.has(key)) options[key] = value
+      else unknown.push(key)
+    }
+    return { options, schema, unknown }
+  }
+
+  function agent(this: unknown, prompt: unknown, given?: unknown): Promise<unknown> {
+    return call(typeof this === "number" ? this : callersLine(), (id, line) => {
+      const request = { _tag: "Agent", id, line, prompt: String(prompt) } as const
+      return typeof given === "object" && given !== null ? Object.assign(request, optionsIn(given)) : request
     })
+  }
 
   const workflow = (target: unknown, args?: unknown): Promise<unknown> =>
     call(callersLine(), (id, line) => ({ _tag: "Workflow", id, line, target: target ?? null, args: stringify(args) }))
@@ -120,7 +127,7 @@ export function defineGlobals(host: Host, body: () => Promise<unknown>, maxItems
         }
         host.send({ _tag: "StageEnded", id, index, outcome })
       }
-      pending.set(id, { resolve: () => resolve(values), runStage })
+      pending[id] = { resolve: () => resolve(values), runStage }
       host.send({ _tag: "FanOut", id, line: lineIn(new Error()), kind, items: items.length, stages: stages.length })
       for (let index = 0; index < items.length; index++) void runStage(index, 0)
     })
@@ -140,13 +147,13 @@ export function defineGlobals(host: Host, body: () => Promise<unknown>, maxItems
     const ms = Math.trunc(Number(delay))
     host.send({ _tag: "SetTimer", id, ms: ms >= 1 && ms < 2 ** 31 ? ms : 1 })
     timers.add(id)
-    pending.set(id, { resolve: fire })
+    pending[id] = { resolve: fire }
     return id
   }
 
   const clearTimer = (id: number): void => {
     if (!timers.delete(id)) return
-    pending.delete(id)
+    delete pending[id]
     host.send({ _tag: "ClearTimer", id })
   }
 
@@ -182,9 +189,9 @@ export function defineGlobals(host: Host, body: () => Promise<unknown>, maxItems
 
   return (reply) => {
     if (reply._tag === "Start") return void run(reply.args)
-    const waiting = pending.get(reply.id)
+    const waiting = pending[reply.id]
     if (reply._tag === "RunStage") return waiting?.runStage?.(reply.index, reply.stage)
-    pending.delete(reply.id)
+    delete pending[reply.id]
     if (reply._tag === "Resolve") return waiting?.resolve(reply.value)
     const error = Object.assign(new Error(reply.thrown.message), { name: reply.thrown.name })
     fromHost.set(error, reply.thrown)

@@ -1,7 +1,7 @@
 /** Follows imports and `foreach` children, and gives every node its id in the whole graph. */
 import * as Result from "effect/Result"
 import { dirname } from "node:path"
-import { once, shownPath } from "../../catalog/Files.ts"
+import { once, shownPath } from "../../Files.ts"
 import { locate, realPath } from "../../permissions/Paths.ts"
 import type { Place } from "../../Place.ts"
 import { type At, type Faults, quote, siteOf, type Written } from "../Faults.ts"

@@ -1,7 +1,7 @@
 /** Binds the references in prompts. Files and variables are read here, once, and what they hold stays text. */
 import * as Result from "effect/Result"
 import { basename, normalize } from "node:path"
-import { once } from "../../catalog/Files.ts"
+import { once } from "../../Files.ts"
 import { from, isWithin, locate, realPath } from "../../permissions/Paths.ts"
 import { isProviderKey } from "../../permissions/Secrets.ts"
 import { quote, type Written } from "../Faults.ts"

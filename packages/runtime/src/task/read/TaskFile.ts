@@ -1,5 +1,5 @@
 /** Reads one task file, and checks what can be told without its imports. */
-import { normalize } from "../../catalog/Files.ts"
+import { normalize } from "../../Files.ts"
 import { type Faults, quote } from "../Faults.ts"
 import type { Worktree } from "../Model.ts"
 import { checkVersion, type Config } from "./Config.ts"

@@ -1,5 +1,5 @@
 /** Reads a review. Only a well-formed verdict, or an answer that is nothing but an approving phrase, approves. */
-import { normalize } from "../../catalog/Files.ts"
+import { normalize } from "../../Files.ts"
 import { blocksOf } from "../read/Markdown.ts"
 
 /** What a review comes to. */

@@ -1,8 +1,8 @@
 /** Finds and reads files. All of it is synchronous, as a running workflow may not wait on a disk. */
 import * as Result from "effect/Result"
 import { readdirSync, readFileSync, type Stats, statSync } from "node:fs"
-import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path"
-import type { Place } from "../Place.ts"
+import { dirname, isAbsolute, join, relative, sep } from "node:path"
+import type { Place } from "./Place.ts"
 
 /** A file that was left out, and why. */
 export interface PassedOver {
@@ -22,10 +22,6 @@ export const once = <A, Key = void>(compute: (key: Key) => A): ((key: Key) => A)
 /** A folder and each of its parents, nearest first. */
 export const ancestors = (folder: string): ReadonlyArray<string> =>
   dirname(folder) === folder ? [folder] : [folder, ...ancestors(dirname(folder))]
-
-/** The user's own `.claude` folder. */
-export const userFolder = ({ env, folder, home }: Place): string =>
-  env.CLAUDE_CONFIG_DIR ? resolve(folder, env.CLAUDE_CONFIG_DIR) : join(home, ".claude")
 
 const statOf = (path: string): Stats | undefined => Result.getOrUndefined(Result.try(() => statSync(path)))
 

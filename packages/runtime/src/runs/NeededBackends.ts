@@ -1,0 +1,52 @@
+/** Finds, before any call is paid for, a backend that a run names and cannot have. */
+import type { Backends, Journal, JournalError } from "@convoke/core/engine"
+import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import * as Result from "effect/Result"
+import type { BackendKind } from "../backends/BackendKind.ts"
+import { chooseBackend } from "../backends/Choose.ts"
+import type { Loaded } from "../FrontEnd.ts"
+import type { Place } from "../Place.ts"
+import { Rejected } from "../Rejected.ts"
+
+type NameFor = NonNullable<Backends["Service"]["nameFor"]>
+
+interface Request {
+  readonly kinds: ReadonlyArray<BackendKind>
+  readonly place: Place
+  readonly loaded: Loaded
+  readonly warn: (text: string) => void
+  /** The journal of a run that is being resumed. */
+  readonly earlier: Pick<Journal["Service"], "read"> | undefined
+}
+
+/** The backends of the calls whose results the run has recorded. */
+const recordedIn = Effect.fnUntraced(function* (earlier: NonNullable<Request["earlier"]>, nameFor: NameFor) {
+  const [asked, recorded] = [new Map<number, string>(), new Set<string | undefined>()]
+  yield* earlier.read((event) => {
+    if (event._tag === "CallFinished") recorded.add(asked.get(event.call))
+    if (event._tag !== "CallRequested" || !Predicate.isObject(event.options)) return
+    const { backend, model } = event.options as { readonly backend?: string; readonly model?: string }
+    asked.set(event.call, nameFor(backend, model))
+  })
+  return recorded
+})
+
+/** Refuses a workflow that names a backend which is not set up, or warns if a resume may do without it. */
+export const checkBackends = Effect.fnUntraced(function* (
+  { kinds, place, loaded, earlier, warn }: Request,
+  nameFor: NameFor,
+): Effect.fn.Return<void, Rejected | JournalError> {
+  const faults: Array<string> = []
+  for (const [name, uses] of Map.groupBy(loaded.needsBackends ?? [], ({ backend, model }) => nameFor(backend, model))) {
+    const found = yield* Effect.result(chooseBackend(kinds, name, place))
+    if (Result.isSuccess(found)) continue
+    const fault = `${uses[0]!.user} ${found.failure.message}`
+    // Only the replay can tell whether the journal has every call that a resume will make there.
+    const mayBeRecorded =
+      earlier && (uses.every(({ mayGoUnused }) => mayGoUnused) || (yield* recordedIn(earlier, nameFor)).has(name))
+    if (mayBeRecorded) warn(`${fault} Until then, new calls to it fail.`)
+    else faults.push(`${fault} Or name another provider.`)
+  }
+  if (faults.length > 0) return yield* new Rejected({ message: faults.join("\n") })
+})

@@ -1,0 +1,51 @@
+import * as Effect from "effect/Effect"
+import * as Tracer from "effect/Tracer"
+import * as fc from "fast-check"
+import { expect, it } from "vitest"
+import * as Store from "../../src/journal/Store.ts"
+import { scratch } from "../script/Harness.ts"
+
+const RUN = { id: "run", project: "p", dry: false }
+const said = (call, length) => ({ _tag: "AgentSaid", call, text: "é".repeat(length), at: 0 })
+const start = (name) => ({ _tag: "AttemptStarted", name, at: 0 })
+const withStore = (use) => Effect.runPromise(Effect.scoped(Effect.flatMap(Store.open(scratch().root), use)))
+
+it("reads back what was written, from any commit on, however long the rows and the batches are", async () => {
+  const batch = fc.array(fc.constantFrom(0, 100, 20_000, 300_000), { minLength: 1, maxLength: 4 })
+  const property = fc.asyncProperty(fc.array(batch, { maxLength: 8 }), fc.nat(300), (lengths, short) =>
+    withStore(
+      Effect.fnUntraced(function* (store) {
+        let calls = 0
+        const batches = [...Array(short).fill([1]), ...lengths].map((all) => all.map((n) => said(++calls, n)))
+        const journal = store.journal(RUN)
+        for (const events of [[start("first")], ...batches, [start("second"), said(0, 1)]])
+          yield* journal.append(events)
+
+        for (const skipped of [0, batches.length >> 1]) {
+          const seen = []
+          const count = yield* store.read(
+            RUN.id,
+            (event) => seen.push(event),
+            1 + batches.slice(0, skipped).flat().length,
+          )
+          expect([count, seen.slice(0, -2)]).toEqual([calls + 3, batches.slice(skipped).flat()])
+        }
+        expect(yield* store.latestStart(RUN.id)).toEqual(start("second"))
+        expect(yield* store.eventsOfCall(RUN.id, calls || -1)).toEqual(batches.flat().slice(-1))
+      }),
+    ),
+  )
+  await fc.assert(property, { seed: 1, numRuns: 12 })
+})
+
+it("adds no spans to the traces of the program around it", async () => {
+  const names = []
+  const tracer = Tracer.make({ span: (options) => (names.push(options.name), new Tracer.NativeSpan(options)) })
+  await withStore((store) =>
+    Effect.all([store.journal(RUN).append([start("first")]), store.list({})]).pipe(
+      Effect.withSpan("outer"),
+      Effect.withTracer(tracer),
+    ),
+  )
+  expect(names).toEqual(["outer"])
+})
