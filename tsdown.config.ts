@@ -5,6 +5,8 @@ export default defineConfig([
   {
     entry: { convoke: "packages/cli/src/bin.ts" },
     dts: false,
+    // Comments are over half of the text that Node would read at each start. NOTICES.txt has the licences.
+    outputOptions: { comments: false },
     // ripgrep is a native program, which finds itself from its own package.
     deps: {
       alwaysBundle: [/^(?!@vscode\/ripgrep)/],
