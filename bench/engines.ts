@@ -1,6 +1,7 @@
 /** The engine alone, in process: instant steps on a real journal, beside LangGraph, Effect Workflow and the floor. */
+import { execFileSync } from "node:child_process"
 import { cpSync, mkdirSync, rmSync } from "node:fs"
-import { join } from "node:path"
+import { basename, join } from "node:path"
 import { bundle } from "./support/Bundle.ts"
 import { alternate, insist, ms, ratio, scratch, table } from "./support/Measure.ts"
 
@@ -17,16 +18,23 @@ const ENGINES = {
   effectWorkflow: [peer("effect-workflow")],
 }
 
+const SHAPES = [
+  ["fanout", "Fan-out, 1,000 x 3"],
+  ["chain", "Chain of 1,000"],
+]
+
 using project = scratch()
 const data = join(project.root, "data")
 
 /** A "seed" does all the work and dies before it returns. A "resume" finishes a copy of that. */
-const launch = async (name: string, shape: string, mode: "run" | "seed" | "resume") => {
-  const [program, variant = ""] = ENGINES[name]
+const launch = async ([program, variant = ""]: Array<string>, shape: string, mode: "run" | "seed" | "resume") => {
+  const name = `${basename(program)}-${variant}`
   const seed = join(project.root, `${name}-${shape}`)
   rmSync(data, { recursive: true, force: true })
   if (mode === "resume") cpSync(seed, data, { recursive: true })
   else mkdirSync(data)
+  // Or else the first sync of an engine that syncs would pay for this copy.
+  execFileSync("sync")
   const ran = await project.start([
     process.execPath,
     "--no-warnings",
@@ -55,13 +63,10 @@ const row = table(
   "Script is faster by",
   "Typed steps over the floor",
 )
-for (const [shape, title] of [
-  ["fanout", "Fan-out, 1,000 x 3"],
-  ["chain", "Chain of 1,000"],
-]) {
+for (const [shape, title] of SHAPES) {
   for (const mode of ["run", "resume"] as const) {
-    if (mode === "resume") for (const name of Object.keys(ENGINES)) await launch(name, shape, "seed")
-    const measures = Object.keys(ENGINES).map((name) => [name, () => launch(name, shape, mode)])
+    if (mode === "resume") for (const engine of Object.values(ENGINES)) await launch(engine, shape, "seed")
+    const measures = Object.entries(ENGINES).map(([name, engine]) => [name, () => launch(engine, shape, mode)])
     const { typed, typedAgents, script, floor, langgraph, effectWorkflow } = await alternate(
       Object.fromEntries(measures),
     )
@@ -75,4 +80,10 @@ for (const [shape, title] of [
       ratio(typed, floor),
     )
   }
+}
+
+const bare = table("Work", "QuickJS alone")
+for (const [shape, title] of SHAPES) {
+  const { sandbox } = await alternate({ sandbox: () => launch([peer("sandbox")], shape, "run") })
+  bare(title, ms(sandbox))
 }

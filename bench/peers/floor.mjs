@@ -10,6 +10,7 @@ import { beforeFinish, concurrency, depth, file, laneIds, measure, step } from "
 const program = Effect.gen(function* () {
   const sql = yield* SqlClient.SqlClient
   yield* sql`PRAGMA synchronous = FULL`
+  yield* sql`PRAGMA wal_autocheckpoint = 250`
   yield* sql`CREATE TABLE IF NOT EXISTS results (seq INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, json TEXT NOT NULL)`
   const rows = yield* sql`SELECT key, json FROM results`
   const stored = new Map(rows.map(({ key, json }) => [key, json]))
