@@ -22,11 +22,8 @@ it.each([
   }
   // The tag is a hash of V8's flags.
   const before = cachedDataVersionTag()
-  const during = await withHeapWatch(journal).pipe(
-    Effect.flatMap(use),
-    Effect.map(cachedDataVersionTag),
-    Effect.scoped,
-    Effect.runPromise,
+  const during = await Effect.runPromise(
+    withHeapWatch(journal).pipe(Effect.flatMap(use), Effect.map(cachedDataVersionTag), Effect.scoped),
   )
   expect([during !== before, cachedDataVersionTag()]).toEqual([held, before])
 })
