@@ -5,12 +5,12 @@
  * on whichever of those came last. Marks that compute nothing give each statement and continuation line its own.
  * A plain call of `agent` is given its line as `this`, which spares it the making of a stack.
  */
-import type { AnyNode } from "acorn"
+import type { AnyNode, CallExpression } from "acorn"
 import type { ParsedScript } from "./Parse.ts"
 import { lineOf, walk } from "./Tree.ts"
 
 /** Whatever is inserted. The sandbox takes it out again from a function's text. */
-export const MARK = /\/\*@\*\/.*?\/\*@\*\//g
+export const MARK = /\/\*@\*\/(?:0;|\(0\|0,|\)|\.call|\d+,)\/\*@\*\//g
 
 /** A script, ready for the sandbox. */
 export interface Compiled {
@@ -70,6 +70,8 @@ export const compile = ({ file, source, tree }: ParsedScript): Compiled => {
   const inserts: Array<readonly [at: number, text: string]> = []
   const calls: Array<{ readonly callee: string; readonly first: number; readonly last: number }> = []
   const shorthands = new Set<number>()
+  const agentCalls: Array<CallExpression> = []
+  let agentNames = 0
   let nests = false
 
   walk(tree, (node) => {
@@ -87,11 +89,16 @@ export const compile = ({ file, source, tree }: ParsedScript): Compiled => {
     if (node.type === "CallExpression" && node.callee.end - node.callee.start <= LONGEST_GLOBAL) {
       const callee = source.slice(node.callee.start, node.callee.end)
       calls.push({ callee, first: lineOf(node), last: node.loc?.end.line ?? 1 })
-      const { end } = node.callee
-      if (callee === "agent" && source[end] === "(") inserts.push([end, ".call"], [end + 1, `${lineOf(node)},`])
+      if (callee === "agent" && source[node.callee.end] === "(") agentCalls.push(node)
     }
+    if (node.type === "Identifier" && node.name === "agent") agentNames++
     nests ||= (node.type === "Identifier" ? node.name : node.type === "Literal" && node.value) === "workflow"
   })
+
+  // A script that does more with the name may have its own `agent`.
+  if (agentNames === agentCalls.length) {
+    for (const { callee } of agentCalls) inserts.push([callee.end, ".call"], [callee.end + 1, `${lineOf(callee)},`])
+  }
 
   // What comes before `const meta` is comments, a #! line and `export`: only its line ends are kept.
   let from = (tree.body[0]?.start ?? 0) + "export".length
@@ -108,8 +115,8 @@ export const compile = ({ file, source, tree }: ParsedScript): Compiled => {
     nests,
     site: (line, callee) => {
       if (line === undefined) return file
-      const call = calls.findLast((span) => span.callee === callee && span.first <= line && line <= span.last)
-      return `${file}:${call?.first ?? line}`
+      const around = calls.filter((span) => span.callee === callee && span.first <= line && line <= span.last)
+      return `${file}:${around.reduce((latest, { first }) => Math.max(latest, first), 0) || line}`
     },
   }
 }

@@ -37,7 +37,7 @@ describe("the sandbox", () => {
   })
 
   it("hides the marks of a call from its function's text", async () => {
-    const code = "async () => [await agent(('a')), await agent(\n'b' + 1 / 2, {}), agent()]"
+    const code = "async () => [await agent(('src/*@*/a')), await agent(\n'b' + 1 / 2, {}), agent()]"
     expect(await valueOf(`return String(${code})`)).toBe(code)
   })
 
@@ -50,8 +50,17 @@ describe("the sandbox", () => {
     },
   )
 
-  it("leaves a script's own function named agent its arguments", async () => {
-    expect(await valueOf("const agent = (...given) => given; return [agent(), agent((1, 2), 3)]")).toEqual([[], [2, 3]])
+  it("blames a call that starts on the line where another ends", async () => {
+    const { notes } = await run("await Promise.allSettled([agent('a', {\n}), agent('')])")
+    expect(notes).toEqual([expect.stringMatching(/^test.js:3: .*blank/)])
+  })
+
+  it.each([
+    ["function agent(...given) { return [typeof this, ...given] }", ["undefined", "a"]],
+    ["const agent = { call: () => 'called' }", "TypeError: not a function"],
+    ["let agent", "TypeError: not a function"],
+  ])("leaves a script's own agent alone: %s", async (own, outcome) => {
+    expect(await valueOf(`${OUTCOME} ${own}; return outcome(() => agent('a'))`)).toEqual(outcome)
   })
 
   it("passes any text in and out, also as its memory grows", async () => {
