@@ -1,6 +1,9 @@
 import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
 import * as Tracer from "effect/Tracer"
 import * as fc from "fast-check"
+import { join } from "node:path"
+import { DatabaseSync } from "node:sqlite"
 import { expect, it } from "vitest"
 import * as Store from "../../src/journal/Store.ts"
 import { scratch } from "../script/Harness.ts"
@@ -36,6 +39,29 @@ it("reads back what was written, from any commit on, however long the rows and t
     ),
   )
   await fc.assert(property, { seed: 1, numRuns: 12 })
+})
+
+it("waits out a lock, and then stores each row of a fork's long batch once, without secrets", async () => {
+  const { root } = scratch()
+  const batch = (secret) => [1, 2, 3].map((call) => ({ ...said(call, 300_000), label: secret }))
+  const seen = []
+  await Effect.gen(function* () {
+    const store = yield* Store.open(root)
+    yield* store.journal(RUN).append([start("first")])
+    const fork = store.journal({ ...RUN, id: "fork" }, { forkOf: RUN.id, secrets: ["the-key"] })
+    yield* fork.read(() => {})
+    for (const events of [batch("the-key"), batch("the-key"), [start("the-key")]]) {
+      const other = new DatabaseSync(join(root, "journal.db"))
+      other.exec("BEGIN IMMEDIATE")
+      const appending = yield* Effect.forkChild(fork.append(events), { startImmediately: true })
+      yield* Effect.yieldNow
+      expect(appending.pollUnsafe()).toBeUndefined()
+      other.close()
+      yield* Fiber.join(appending)
+    }
+    yield* store.read("fork", (event) => seen.push(event))
+  }).pipe(Effect.scoped, Effect.runPromise)
+  expect(seen).toEqual([start("first"), ...batch("[redacted]"), ...batch("[redacted]"), start("[redacted]")])
 })
 
 it("adds no spans to the traces of the program around it", async () => {
