@@ -1,3 +1,4 @@
+import { memoize } from "effect/Function"
 import type { JsonSchema } from "effect/JsonSchema"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
@@ -15,21 +16,15 @@ export type PureSchema<A> = Schema.Codec<A, unknown>
 /** The shape of an answer, given either way. */
 export type AnySchema<A> = PureSchema<A> | AnswerSchema<A>
 
-const derived = new WeakMap<object, AnswerSchema<unknown>>()
-
 /** Derives an `AnswerSchema` from an Effect Schema, once for each. */
-export const fromSchema = <A>(schema: PureSchema<A>): AnswerSchema<A> => {
-  const known = derived.get(schema)
-  if (known !== undefined) return known as AnswerSchema<A>
+export const fromSchema = memoize(<A>(schema: PureSchema<A>): AnswerSchema<A> => {
   const { schema: root, definitions } = Schema.toJsonSchemaDocument(schema)
   const decode = Schema.decodeUnknownResult(Schema.toCodecJson(schema), { errors: "all" })
-  const made: AnswerSchema<A> = {
+  return {
     jsonSchema: Object.keys(definitions).length === 0 ? root : { ...root, $defs: definitions },
     decode: (answer) => Result.mapError(decode(answer), (error) => error.message),
   }
-  derived.set(schema, made)
-  return made
-}
+})
 
 /** Either kind of schema, as an `AnswerSchema`. */
 export const toAnswerSchema = <A>(schema: AnySchema<A>): AnswerSchema<A> =>

@@ -23,7 +23,8 @@ export const once = <A, Key = void>(compute: (key: Key) => A): ((key: Key) => A)
 export const ancestors = (folder: string): ReadonlyArray<string> =>
   dirname(folder) === folder ? [folder] : [folder, ...ancestors(dirname(folder))]
 
-const statOf = (path: string): Stats | undefined => Result.getOrUndefined(Result.try(() => statSync(path)))
+/** What is at a path, if anything can be seen there. Links are followed. */
+export const statOf = (path: string): Stats | undefined => Result.getOrUndefined(Result.try(() => statSync(path)))
 
 const entriesOf = (folder: string): ReadonlyArray<string> =>
   Result.getOrElse(

@@ -18,10 +18,12 @@ export interface Finding {
 /** A refusal before any call. The message names the cause and the fix, in a line or two for each fault. */
 export class Rejected extends Data.TaggedError("Rejected")<{ readonly message: string }> {}
 
+/** A refusal with that message. */
+export const reject = (message: string): Rejected => new Rejected({ message })
+
 /** A finding on one line, as `file:line:column: message fix`. */
 export const formatFinding = ({ file, line, column, message, fix }: Finding): string =>
   `${file}:${line}${column === undefined ? "" : `:${column}`}: ${message} ${fix}`.trimEnd()
 
 /** Refuses a file for its findings. */
-export const rejectFor = (findings: ReadonlyArray<Finding>): Rejected =>
-  new Rejected({ message: findings.map(formatFinding).join("\n") })
+export const rejectFor = (findings: ReadonlyArray<Finding>): Rejected => reject(findings.map(formatFinding).join("\n"))

@@ -1,11 +1,11 @@
 /** Finds what is wrong with a workflow's file. It starts nothing, and never imports a typed one. */
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
-import { readFileSync, statSync, writeFileSync } from "node:fs"
+import { readFileSync, writeFileSync } from "node:fs"
 import { type Audited, auditScript } from "../audit/Audit.ts"
 import { fixScript } from "../audit/Fix.ts"
 import { readConfig } from "../catalog/Config.ts"
-import { shownPath } from "../Files.ts"
+import { shownPath, statOf } from "../Files.ts"
 import type { WorkflowFile } from "../FrontEnd.ts"
 import type { Place } from "../Place.ts"
 import { type Finding, Rejected } from "../Rejected.ts"
@@ -93,7 +93,7 @@ export const check = Effect.fnUntraced(function* (
   const file = shownPath(place, path)
   const read = yield* Effect.result(readWorkflowFile(path, place))
   if (Result.isFailure(read)) {
-    const isScript = kindOf(path) === "script" && Result.getOrUndefined(Result.try(() => statSync(path).isFile()))
+    const isScript = kindOf(path) === "script" && statOf(path)?.isFile()
     const refused = isScript ? readScript(file, path) : undefined
     return refused && Result.isFailure(refused) ? { file, findings: refused.failure } : yield* read.failure
   }

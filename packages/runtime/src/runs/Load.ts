@@ -1,13 +1,12 @@
 /** Finds the workflow that the user named, and hands it to its front end. */
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
-import { statSync } from "node:fs"
 import { resolve } from "node:path"
 import { builtins } from "../builtin/index.ts"
-import { readText, shownPath } from "../Files.ts"
+import { readText, shownPath, statOf } from "../Files.ts"
 import type { FrontEnd, Loaded, Surroundings, WorkflowFile } from "../FrontEnd.ts"
 import type { Place } from "../Place.ts"
-import { formatFinding, Rejected } from "../Rejected.ts"
+import { formatFinding, reject, type Rejected } from "../Rejected.ts"
 
 /** Where a workflow comes from: a file by its absolute path, or Convoke itself. */
 export type Origin = { readonly path: string } | { readonly builtin: string }
@@ -22,8 +21,6 @@ export interface Sourced extends Loaded {
 export type FileKind = "script" | "task" | "typed"
 
 const MAX_FILE_BYTES = 2 * 1024 * 1024
-
-const reject = (message: string): Rejected => new Rejected({ message })
 
 /** The kind of a file, by its name. */
 export const kindOf = (path: string): FileKind | undefined => {
@@ -70,7 +67,7 @@ export const readWorkflowFile = Effect.fnUntraced(function* (
   place: Place,
 ): Effect.fn.Return<WorkflowFile & { readonly kind: FileKind }, Rejected> {
   const file = shownPath(place, path)
-  const stats = Result.getOrUndefined(Result.try(() => statSync(path)))
+  const stats = statOf(path)
   if (!stats?.isFile()) return yield* reject(`There is no file ${file}. Check the path, or see: convoke list`)
   const kind = kindOf(path)
   if (kind === undefined) return yield* reject(`${file} is not a workflow. Name a .js, .task.md or .ts file.`)

@@ -23,7 +23,7 @@ import type { Place } from "../Place.ts"
 import { Rejected } from "../Rejected.ts"
 import { traceRun, wantsTraces } from "../traces/Traces.ts"
 import { withHeapWatch } from "./Heap.ts"
-import { load, type Origin } from "./Load.ts"
+import { load, type Origin, type Sourced } from "./Load.ts"
 import { report } from "./Report.ts"
 import type { Launch, RunOptions } from "./RunOptions.ts"
 import type { AskTrust } from "./Trust.ts"
@@ -95,14 +95,14 @@ export const prepare = Effect.fnUntraced(
       return yield* new Rejected({ message: "The args are over the limit of 16 MB. Pass the path of a file instead." })
     }
 
-    const origin = "value" in input.workflow ? undefined : input.workflow
-    const loaded: Loaded & { readonly source?: string } =
+    const names = backendNames(config, input.backends)
+    const loaded: Sourced =
       "value" in input.workflow
         ? { workflow: input.workflow.value }
-        : yield* load(input.workflow, place, { run: id, backendNames: backendNames(config, input.backends), dryRun })
+        : yield* load(input.workflow, place, { run: id, backendNames: names, dryRun })
 
     const settings = settingsFor(input.options, config, place)
-    const backends = [...backendNames(config, input.backends), ...Object.keys(loaded.backends ?? {})]
+    const backends = [...names, ...Object.keys(loaded.backends ?? {})]
     const slip = settings.model === undefined ? undefined : slipIn(settings.model, backends)
     if (slip?.sure && input.options.queue === undefined)
       return yield* new Rejected({ message: `The model "${settings.model}" cannot be used. ${slip.message}` })
@@ -120,7 +120,8 @@ export const prepare = Effect.fnUntraced(
       warn: (text) => warn(text),
     })
     const { options, backend, policy, simulate, notify, permits } = world
-    const launch: Launch = { ...origin, source: loaded.source, graph: loaded.graph, folder: place.folder, options }
+    const { origin, source, graph } = loaded
+    const launch: Launch = { ...origin, source, graph, folder: place.folder, options }
 
     const journal = yield* withHeapWatch(input.journal(secretsOf(config, place.env)))
     const listeners = onEvent ? [onEvent] : []

@@ -16,7 +16,7 @@ import { readConfig } from "../catalog/Config.ts"
 import { projectRoot, stateFolder } from "../catalog/Folders.ts"
 import * as Store from "../journal/Store.ts"
 import type { Place } from "../Place.ts"
-import { Rejected } from "../Rejected.ts"
+import { reject, type Rejected } from "../Rejected.ts"
 import { didYouMean } from "../Suggest.ts"
 import * as Archive from "./Archive.ts"
 import { locate } from "./Load.ts"
@@ -97,8 +97,6 @@ const ID_LETTERS = "23456789abcdefghjkmnpqrstvwxyz"
 const MOST_PASSED_OVER = 20
 
 const newId = (): string => Array.from({ length: 8 }, () => ID_LETTERS[randomInt(ID_LETTERS.length)]).join("")
-
-const reject = (message: string): Rejected => new Rejected({ message })
 
 const matcher = (pattern: string): ((label: string, call: number) => boolean) => {
   const wildcard = new RegExp(`^${pattern.split("*").map(escape).join(".*")}$`, "s")

@@ -4,10 +4,9 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import * as Schedule from "effect/Schedule"
-import type * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import type { Store } from "../journal/Store.ts"
-import { Rejected } from "../Rejected.ts"
+import { reject, type Rejected } from "../Rejected.ts"
 import type { Archive, Inspected } from "./Archive.ts"
 
 const POLL = "100 millis"
@@ -27,8 +26,6 @@ export interface Steering {
   /** Until the scope closes, the run knows that someone can answer its questions and its requests for tools. */
   readonly attend: (run: string) => Effect.Effect<void, JournalError, Scope.Scope>
 }
-
-const reject = (message: string): Rejected => new Rejected({ message })
 
 const objection = ({ id, state }: Inspected, control: Control): string | undefined => {
   const call = "call" in control ? state.calls.get(control.call) : undefined
@@ -75,7 +72,7 @@ export const make = (store: Store, archive: Archive): Steering => {
     const asked = (yield* store.eventsOfCall(run.id, question.id)).findLast((event) => event._tag === "CallRequested")
     const schema = Predicate.hasProperty(asked?.options, "schema") ? asked.options.schema : undefined
     const { readAnswer } = yield* Effect.promise(() => import("./ReadAnswer.ts"))
-    const value: Result.Result<Schema.Json, string> = readAnswer(text, schema)
+    const value = readAnswer(text, schema)
     if (Result.isFailure(value)) return yield* reject(`${value.failure} The question stays open.`)
     return yield* send(run, { _tag: "Reply", call: question.id, value: value.success })
   })

@@ -3,6 +3,7 @@ import type { AnswerSchema } from "@convoke/core"
 import { Ajv, type ErrorObject } from "ajv"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
+import { once } from "../Files.ts"
 import { withDeadline } from "./Deadline.ts"
 
 const MAX_ERRORS = 10
@@ -75,11 +76,6 @@ export type SchemaCompiler = (json: string) => Result.Result<AnswerSchema<unknow
 
 /** A compiler that remembers each schema by its text. */
 export const schemaCompiler = (): SchemaCompiler => {
-  const known = new Map<string, ReturnType<SchemaCompiler>>()
-  let ajv: Ajv | undefined
-  return (json) => {
-    const schema = known.get(json) ?? compile((ajv ??= newAjv()), JSON.parse(json))
-    known.set(json, schema)
-    return schema
-  }
+  const ajv = once(newAjv)
+  return once((json: string) => compile(ajv(), JSON.parse(json)))
 }
