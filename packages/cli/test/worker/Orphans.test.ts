@@ -5,13 +5,14 @@ import { hasPostgres } from "../../../../test-support/Postgres.ts"
 import { holdReplies, makeCluster, turnOf, until, usePostgres } from "./Cluster.ts"
 
 /** Kills the owner during an agent's first turn, which makes a file, and waits until the worker must know. */
-const orphanOn = async (cluster, backend = "anthropic") => {
+const orphanOn = async (cluster, { backend = "anthropic", calls = 1 } = {}) => {
   const { provider, sql } = cluster
   const release = holdReplies(provider, 1, Fault.reply({ calls: [["Bash", { command: "touch made" }]] }))
   provider.always(Fault.reply({ text: "done" }))
   const worker = await cluster.addWorker(["--concurrency", "1", "--allow", "Bash"], { backend })
   const running = cluster.start()
   await cluster.asked(1)
+  await until(async () => Number(await sql("SELECT count(*) FROM convoke_boss.job")) === calls)
   running.child.kill("SIGKILL")
   await running.ended
   release()
@@ -30,12 +31,22 @@ describe.runIf(hasPostgres("The suite of orphans"))("an orphaned agent", { concu
     "on %s takes no further turn until a resume carries on its conversation",
     async (backend, { expect }) => {
       await using cluster = await makeCluster(postgres(), `return agent("hi")`, {})
-      await orphanOn(cluster, backend)
+      await orphanOn(cluster, { backend })
       expect(turns(cluster)).toEqual([1])
       expect((await cluster.resume()).json).toMatchObject({ result: "done", usage: { outputTokens: 200 } })
       expect([turns(cluster), cluster.owner.read("made"), await cluster.leftovers()]).toEqual([[1, 2], "", 0])
     },
   )
+
+  it("does not give way to the calls that its own dead owner left in the queue", async ({ expect }) => {
+    await using cluster = await makeCluster(postgres(), `return Promise.all([agent("one"), agent("two")])`, {})
+    await orphanOn(cluster, { calls: 2 })
+    await until(
+      async () => (await cluster.sql("SELECT count(*) FROM convoke_boss.job WHERE state = 'created'")) === "0",
+    )
+    expect((await cluster.resume()).json).toMatchObject({ result: ["done", "done"] })
+    expect(turns(cluster)).toEqual([1, 2, 1])
+  })
 
   it("gets no turn from a resume whose ceiling it has reached", async ({ expect }) => {
     await using cluster = await makeCluster(postgres(), `return agent("hi")`, {})

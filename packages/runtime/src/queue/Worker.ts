@@ -88,17 +88,19 @@ export const startWorker = Effect.fnUntraced(function* (
 
   const handBack = (taken: BossJob<unknown>): Effect.Effect<void> => briefly(boss((it) => it.fail(taken.name, taken)))
   const run = Effect.fnUntraced(
-    function* (taken: BossJob<unknown>) {
+    function* (taken: BossJob<unknown>, needsSlot: boolean) {
       const lease = yield* leases.hold(taken)
       if (phase === "aborting") return yield* handBack(taken)
       const job = yield* decodeJob(taken.data)
+      // A call whose own owner is gone never starts, so no orphan gives way to it.
+      if (needsSlot && (yield* lease.isAttended)) leases.dismiss(1)
       say(`Took call ${job.request.call} of run ${job.run}.`)
       yield* serve(shared, lease, job)
       if (!lease.ended.isOpen()) yield* briefly(boss((it) => it.deleteJob(taken.name, taken)))
       else if ((phase as string) === "aborting") yield* handBack(taken)
     },
     Effect.scoped,
-    (served, taken) =>
+    (served, taken, _needsSlot) =>
       Effect.catchCause(served, (cause) => {
         if (!Cause.hasInterruptsOnly(cause)) say(`Could not run job ${taken.id}: ${describe(Cause.squash(cause))}`)
         return handBack(taken)
@@ -106,23 +108,17 @@ export const startWorker = Effect.fnUntraced(function* (
     Effect.ensuring(Effect.sync(() => (busy--, bell.openUnsafe()))),
   )
 
-  const dismiss = (count: number): void => {
-    for (const orphan of leases.orphans().slice(0, count)) orphan.openUnsafe()
-  }
   const take = Effect.gen(function* () {
     bell.closeUnsafe()
     // A full batch puts its queue at the back, so neither starves the other.
     for (const queue of Array.from(stirred)) {
       // An orphan has its slot only for as long as no other call wants it.
-      const free = Math.max(0, slots - busy)
-      const batchSize = free + leases.orphans().length
-      if (batchSize === 0 || phase !== "taking") return
+      const batchSize = (yield* leases.countOrphans) + slots - busy
+      if (batchSize <= 0 || phase !== "taking") return
       stirred.delete(queue)
       const jobs = yield* boss((it) => it.fetch<unknown>(queue, { batchSize }))
       if (jobs.length === batchSize) stirred.add(queue)
-      dismiss(Math.max(0, jobs.length - free))
-      busy += jobs.length
-      for (const job of jobs) yield* FiberSet.run(serving, run(job))
+      for (const job of jobs) yield* FiberSet.run(serving, run(job, ++busy > slots))
     }
   })
   const stir = (names: ReadonlyArray<string>): void => {
@@ -135,7 +131,7 @@ export const startWorker = Effect.fnUntraced(function* (
     if (what === "post") leases.get(subject)?.bell.openUnsafe()
     if (what === "closed") leases.get(subject)?.ended.openUnsafe()
   })
-  const tick = Effect.sync(() => (phase === "taking" ? stir(queues) : dismiss(Infinity)))
+  const tick = Effect.sync(() => (phase === "taking" ? stir(queues) : leases.dismiss(Infinity)))
   yield* Effect.forkScoped(Effect.forever(Effect.delay(tick, TICK)))
   const taking = yield* Effect.forkScoped(
     Effect.repeat(bell.whenOpen(database.persist(take)), { while: () => phase === "taking" }),

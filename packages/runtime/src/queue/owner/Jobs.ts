@@ -207,7 +207,9 @@ export const openJobs = Effect.fnUntraced(function* (setup: Setup): Effect.fn.Re
       }
       // The run has moved to another backend: it keeps an answer, but waits for none.
       if (ticket.queue !== wanted.queue) withdraw(left)
-      return yield* watch(id, ticket, alive, Effect.void)
+      // Not left to the next check, or its agent could yet give way to one of this attempt's new calls.
+      const attend = query(`UPDATE ${TABLES}.calls SET seen_at = now() WHERE id = $1`, [id])
+      return yield* watch(id, ticket, alive, Effect.asVoid(persist(attend)))
     }),
   }
 })

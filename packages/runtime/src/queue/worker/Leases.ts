@@ -9,7 +9,7 @@ import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import type * as Scope from "effect/Scope"
 import type { Job as BossJob } from "pg-boss"
-import { type Database, TABLES, TICK } from "../Database.ts"
+import { type Database, type QueueError, TABLES, TICK } from "../Database.ts"
 
 /** A worker's hold on one job. */
 export interface Lease {
@@ -36,8 +36,10 @@ export interface Leases {
   readonly hold: (job: BossJob<unknown>) => Effect.Effect<Lease, never, Scope.Scope>
   readonly get: (id: string) => Lease | undefined
   readonly endAll: () => void
-  /** For each orphan, the oldest first, a latch that dismisses it. */
-  readonly orphans: () => ReadonlyArray<Latch.Latch>
+  /** Looks now, as a resume may just have come for them. */
+  readonly countOrphans: Effect.Effect<number, QueueError>
+  /** Dismisses so many orphans, the oldest first. */
+  readonly dismiss: (count: number) => void
 }
 
 interface Held {
@@ -104,11 +106,18 @@ export const keepLeases = Effect.fnUntraced(function* (
   })
   for (const chore of [persist(renew), giveUp]) yield* Effect.forkScoped(Effect.forever(Effect.delay(chore, TICK)))
 
+  const orphans = (): Array<Held> => [...held.values()].filter((one) => !one.lease.attended && !one.waiting.isOpen())
+
   return {
     get: (id) => held.get(id)?.lease,
     endAll: () => held.forEach(({ lease }) => lease.ended.openUnsafe()),
-    orphans: () =>
-      [...held.values()].flatMap(({ lease, waiting }) => (lease.attended || waiting.isOpen() ? [] : [waiting])),
+    countOrphans: Effect.gen(function* () {
+      if (orphans().length > 0) yield* look(orphans())
+      return orphans().length
+    }),
+    dismiss: (count) => {
+      for (const { waiting } of orphans().slice(0, count)) waiting.openUnsafe()
+    },
     hold: (job) => {
       const waiting = Latch.makeUnsafe(true)
       const one: Held = {
