@@ -1,6 +1,7 @@
 /** Starts a run in a process of its own, which outlives this one and its terminal. */
 import { Rejected } from "@convoke/runtime"
 import * as Effect from "effect/Effect"
+import { kebabCase } from "effect/String"
 import { spawn } from "node:child_process"
 
 /** The one message that a detached process sends its parent. */
@@ -21,6 +22,10 @@ export const tellParent = (word: Word): Effect.Effect<void> =>
       resume(Effect.void)
     })
   })
+
+/** Options as the flags that give them. */
+export const flagsOf = (options: object): Array<string> =>
+  Object.entries(options).flatMap(([name, value]) => [value ?? []].flat().map((one) => `--${kebabCase(name)}=${one}`))
 
 /** Runs `convoke` with these words, such as `resume ID`. Gives the run's id once it is in the journal, or the refusal. */
 export const startDetached = (words: ReadonlyArray<string>, folder: string): Effect.Effect<string, Rejected> =>

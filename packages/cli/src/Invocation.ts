@@ -12,3 +12,15 @@ export const callerFolder: string = (viaPnpm && process.env.INIT_CWD) || "."
 /** A command for the user to paste, quoted for a shell. */
 export const commandFor = (...words: ReadonlyArray<string>): string =>
   `${commandName} ${CommandLine.display(words, { format: "posix" })}`
+
+const withoutPassword = (word: string): string =>
+  word.replace(/(:\/\/[^:/@]*:).*(?=@)|([?&]password=)[^&]*/, "$1$2PASSWORD")
+
+/** The command that the user typed, as a real run and with no password in it. */
+export const commandAgain = (): string =>
+  commandFor(
+    ...process.argv
+      .slice(2)
+      .filter((word) => !/^--dry-run(=|$)/.test(word))
+      .map(withoutPassword),
+  )

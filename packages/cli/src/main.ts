@@ -6,10 +6,10 @@ import * as CliOutput from "effect/cli/CliOutput"
 import * as Command from "effect/cli/Command"
 import * as GlobalFlag from "effect/cli/GlobalFlag"
 import * as Effect from "effect/Effect"
-import * as Logger from "effect/Logger"
 import packageJson from "../package.json" with { type: "json" }
 import { convoke } from "./commands/index.ts"
 import { commandName } from "./Invocation.ts"
+import { withLogging } from "./view/Logging.ts"
 import { exitWith, flush, say, writeJson } from "./view/Output.ts"
 import { plain } from "./view/Text.ts"
 
@@ -64,7 +64,7 @@ Command.runWith(convoke, { version: packageJson.version })(argv).pipe(
     present: (event) => (event._tag === "InvalidInvocation" ? Effect.void : CliOutput.defaultPresenter.present(event)),
   }),
   Effect.provideService(CliConfig.CliConfig, CliConfig.make({ builtIns })),
-  Effect.provideService(Logger.LogToStderr, true),
+  withLogging,
   Effect.provide(NodeServices.layer),
   // A typed workflow may have left a socket or a timer open.
   Effect.andThen(flush),

@@ -29,6 +29,35 @@ it("progress is a live block, which leaves only the log, the result and the summ
   expect(terminal.history()).not.toContain("running")
 })
 
+it("what a typed workflow logs goes to stderr, and the live block does not erase it", async () => {
+  await using project = await makeProject({
+    "flow.ts": `import { agent, Workflow } from "@convoke/core"
+      import { Effect } from "effect"
+      const run = Effect.fn(function* () {
+        yield* agent("a")
+        yield* Effect.log("found", { files: 2 })
+        yield* Effect.logWarning("few")
+        yield* Effect.annotateLogs(Effect.logWarning("odd"), "file", "a.ts")
+        return "over"
+      })
+      export default Workflow.make({ name: "flow", description: "A test", run })`,
+  })
+  project.installPackages()
+  const logged = /INFO .*: found { files: 2 }\nwarning few\n.*WARN .*: odd { file: 'a.ts' }\n/
+  const answer = holdNext(project.provider)
+  await using terminal = onTerminal(project, "run", "flow.ts", "--yes")
+  await terminal.shows("1 running")
+  await project.provider.until((requests) => requests.length === 1)
+  answer()
+  await terminal.ended
+  expect(terminal.history()).toMatch(logged)
+  expect(terminal.history()).not.toContain("running")
+  expect(await project.convoke("run", "flow.ts")).toMatchObject({
+    stdout: "over\n",
+    stderr: expect.stringMatching(logged),
+  })
+})
+
 it("a question is asked until its answer fits, and keys typed before it answer nothing", async () => {
   const body = `await agent('a'); return { deploy: await convoke.ask('Deploy?', { schema: { type: 'boolean' } }) }`
   await using project = await makeProject({ "flow.js": script(body) })

@@ -133,3 +133,11 @@ it("the notify command hears of a question and of the end, without the provider'
   await project.convoke("run", "flow.ts")
   expect(project.read("heard").trimEnd().split("\n").toSorted()).toEqual(["ended suspended", "needs-person running"])
 })
+
+it("a notify command that fails is a warning like any other, and what it printed stays text", async () => {
+  await using project = await makeProject({ "flow.js": script(`return 1`), fail: "echo '\u001b[2Jno' >&2; exit 7" })
+  project.configure("notify: [sh, fail]")
+  const { code, stderr } = await project.convoke("run", "flow.js")
+  expect(code).toBe(0)
+  expect(stderr).toMatch(/^warning The notify command failed: exit 7\. \\u001b\[2Jno$/m)
+})

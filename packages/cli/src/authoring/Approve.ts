@@ -1,43 +1,18 @@
 /** Shows a run to the person at the terminal before it spends. */
 import { Rejected, type Run, Runs } from "@convoke/runtime"
-import { type Forecast, forecast, forecastFrom, isApproved, type Sourced } from "@convoke/runtime/authoring"
+import { type Forecast, forecast, isApproved, type Sourced } from "@convoke/runtime/authoring"
 import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import { spawnSync } from "node:child_process"
 import { existsSync, readFileSync } from "node:fs"
-import { commandFor } from "../Invocation.ts"
+import { commandAgain } from "../Invocation.ts"
+import { forecastLines } from "../view/Forecast.ts"
 import { paintErr, say } from "../view/Output.ts"
 import { readLine } from "../view/Prompt.ts"
-import { count, dollars, oneLine, plain, some, table, tokens } from "../view/Text.ts"
+import { count, oneLine, plain, some, table, tokens } from "../view/Text.ts"
 
 /** What the person wants. `edited` means that the file is no longer what the run has loaded. */
 type Decision = "yes" | "no" | "edited" | "amend"
-
-const MOST_ROWS = 20
-
-const linesOf = ({ rows, cost, caveats }: Forecast): Array<string> => {
-  const total = rows.reduce((sum, { calls }) => sum + calls, 0)
-  const cells = rows
-    .slice(0, MOST_ROWS)
-    .map(({ phase, model, calls, varies }) => [
-      oneLine(phase ?? "(no phase)", 40),
-      oneLine(model, 40),
-      String(calls),
-      varies ? "depends on answers" : "",
-    ])
-  const range = cost && [...new Set([dollars(cost.low), dollars(cost.high)])].join(" to ")
-  return [
-    ...(total > 0 ? [`Forecast: ${rows.some(({ varies }) => varies) ? "about " : ""}${count(total, "call")}`] : []),
-    ...table(cells).map((row) => `  ${row}`),
-    ...(rows.length > MOST_ROWS ? [`  and ${rows.length - MOST_ROWS} more rows`] : []),
-    ...(cost ? [`Cost: ${range}, ${cost.basis}.`] : []),
-    ...caveats.map((caveat) => paintErr("yellow", plain(caveat))),
-  ]
-}
-
-/** What a finished dry run says of the real one. */
-export const forecastLines = (run: Run): Effect.Effect<ReadonlyArray<string>, never, Runs> =>
-  Effect.map(forecastFrom(run), linesOf)
 
 /** What a run may spend, in words. */
 const ceilingOf = ({ maxUsd, budget, maxAgents }: Run["settings"]): string =>
@@ -61,7 +36,7 @@ const describe = (run: Run, made: Forecast): Array<string> => {
   return [
     `${paintErr("bold", oneLine(name))}: ${oneLine(description, 200)}`,
     ...(phases.length > 0 ? [`Phases: ${some(phases)}`] : []),
-    ...linesOf(made),
+    ...forecastLines(made),
     `Ceiling: ${ceilingOf(run.settings)}${run.backend ? `, on ${run.backend}` : ""}`,
     `Permissions: ${permissionsOf(run)}`,
     ...(run.loaded.warnings ?? []).map((warning) => paintErr("yellow", plain(warning))),
@@ -126,6 +101,6 @@ export const decide = Effect.fnUntraced(function* (run: Run, args: Schema.Json |
 export const approve = (run: Run, args?: Schema.Json): Effect.Effect<void, Rejected, Runs> =>
   Effect.flatMap(decide(run, args, false), (decision) => {
     if (decision === "yes") return Effect.void
-    const again = `The file has changed, so nothing was run. Start the new text with: ${commandFor(...process.argv.slice(2))}`
+    const again = `The file has changed, so nothing was run. Start the new text with: ${commandAgain()}`
     return Effect.fail(new Rejected({ message: decision === "edited" ? again : "Nothing was run." }))
   })

@@ -6,8 +6,9 @@ import { dirname, join, relative, resolve, sep } from "node:path"
 import { place } from "../commands/Place.ts"
 import { exitWith, paintErr, paintOut, print, say, writeJson } from "../view/Output.ts"
 import { plain, some } from "../view/Text.ts"
-import { reportOf, sarifOf } from "./Report.ts"
+import { reportOf } from "./Report.ts"
 import type { ReviewFlags } from "./Review.ts"
+import { sarifOf } from "./Sarif.ts"
 
 interface CheckFlags extends ReviewFlags {
   readonly files: ReadonlyArray<string>

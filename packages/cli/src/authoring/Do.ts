@@ -11,11 +11,10 @@ import {
 } from "@convoke/runtime/authoring"
 import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
-import { kebabCase } from "effect/String"
 import { readArgs } from "../commands/Args.ts"
 import { place } from "../commands/Place.ts"
-import { conclude, supervisor } from "../commands/Supervise.ts"
-import { startDetached } from "../Detach.ts"
+import { conclude, leaveInBackground, MOST_PROBLEMS, supervisor } from "../commands/Supervise.ts"
+import { flagsOf } from "../Detach.ts"
 import { commandFor, commandName } from "../Invocation.ts"
 import { exitWith, paintErr, print, say, writeJson } from "../view/Output.ts"
 import { isInteractive, readLine } from "../view/Prompt.ts"
@@ -50,7 +49,6 @@ interface Job {
 }
 
 const MOST_WORKFLOWS = 5
-const MOST_PROBLEMS = 20
 
 const reject = (message: string): Rejected => new Rejected({ message })
 
@@ -134,17 +132,7 @@ const detach = Effect.fnUntraced(function* (job: Job, script: string, args: Sche
     args: args === undefined ? undefined : (job.flags.args ?? JSON.stringify(args)),
     yes: job.flags.yes,
   }
-  const flags = Object.entries(given).flatMap(([key, value]: [string, unknown]) =>
-    [value]
-      .flat()
-      .flatMap((each) =>
-        each === undefined || each === false ? [] : `--${kebabCase(key)}${each === true ? "" : `=${each as string}`}`,
-      ),
-  )
-  const run = yield* startDetached(["run", script, ...flags], place.folder)
-  finishWith(job, yield* Runs.use((runs) => Effect.flatMap(runs.inspect(run), runs.report)))
-  if (!job.flags.json) print([run])
-  say(`Run ${run} goes on in the background. Follow it with: ${commandFor("watch", run)}`)
+  finishWith(job, yield* leaveInBackground(["run", script, ...flagsOf(given)], job.flags.json))
 })
 
 /** Asks for approval, and runs the script. It gives the report, or what the person wants instead. */

@@ -1,18 +1,13 @@
-/** An audit for people, and for code scanning. */
+/** An audit for people. */
 import type { Checked, Finding } from "@convoke/runtime/host"
-import { displayWidth } from "effect/cli/CliOutput"
-import { isAbsolute } from "node:path"
-import { pathToFileURL } from "node:url"
-import packageJson from "../../package.json" with { type: "json" }
 import type { Paint } from "../view/Output.ts"
-import { count, plain } from "../view/Text.ts"
+import { count, displayWidth, plain } from "../view/Text.ts"
 
 const SECTIONS = [
   { severity: "blocker", title: "Blockers", colour: "red" },
   { severity: "major", title: "Major", colour: "yellow" },
   { severity: "minor", title: "Minor", colour: "cyan" },
 ] as const
-const LEVELS = { blocker: "error", major: "warning", minor: "note" }
 const RULES_FOR_REWORK = 3
 const FRAME_BEFORE = 50
 const FRAME_AFTER = 60
@@ -75,31 +70,3 @@ export const reportOf = (checked: Checked, paint: Paint, hasFrames: boolean): Ar
   ]
   return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index === 0 ? block : ["", ...block]))
 }
-
-/** Findings as SARIF 2.1.0. */
-export const sarifOf = (findings: ReadonlyArray<Finding>): object => ({
-  $schema: "https://json.schemastore.org/sarif-2.1.0.json",
-  version: "2.1.0",
-  runs: [
-    {
-      tool: {
-        driver: {
-          name: "convoke",
-          version: packageJson.version,
-          rules: Array.from(new Set(findings.map(({ rule }) => rule)), (id) => ({ id })),
-        },
-      },
-      columnKind: "utf16CodeUnits",
-      results: findings.map(({ rule, severity, file, line, column, message, fix }) => {
-        const uri = isAbsolute(file) ? pathToFileURL(file).href : file.split(/[/\\]/).map(encodeURIComponent).join("/")
-        const region = { startLine: line, startColumn: column }
-        return {
-          ruleId: rule,
-          level: LEVELS[severity],
-          message: { text: `${message} ${fix}`.trim() },
-          locations: [{ physicalLocation: { artifactLocation: { uri }, region } }],
-        }
-      }),
-    },
-  ],
-})

@@ -4,15 +4,16 @@ import { launchOf, layer, type ResumeOptions, type Run, Runs, type StartOptions 
 import { changedSince } from "@convoke/runtime/host"
 import * as Effect from "effect/Effect"
 import { join } from "node:path"
-import { isDetached, startDetached } from "../Detach.ts"
-import { commandFor } from "../Invocation.ts"
+import { isDetached } from "../Detach.ts"
+import { commandAgain } from "../Invocation.ts"
+import { forecastLines } from "../view/Forecast.ts"
 import { paintErr, print, say, writeJson } from "../view/Output.ts"
 import { planLines, planOf } from "../view/Plan.ts"
 import { isInteractive } from "../view/Prompt.ts"
 import { count, plain, some } from "../view/Text.ts"
 import { readArgs } from "./Args.ts"
 import { place } from "./Place.ts"
-import { conclude, supervisor } from "./Supervise.ts"
+import { conclude, leaveInBackground, supervisor } from "./Supervise.ts"
 
 interface RunFlags extends Omit<StartOptions, "args"> {
   readonly args: string | undefined
@@ -26,11 +27,8 @@ const approval = Effect.promise(() => import("../authoring/Approve.ts"))
 /** Hands this same command to a process of its own. `consult` first asks the person here whatever needs asking. */
 const detach = Effect.fnUntraced(function* <E, R>(flags: RunFlags, consult: Effect.Effect<unknown, E, R>) {
   if (isInteractive && !flags.yes) yield* Effect.scoped(consult)
-  const run = yield* startDetached(process.argv.slice(2), place.folder)
-  const report = yield* Runs.use((runs) => Effect.flatMap(runs.inspect(run), runs.report))
+  const report = yield* leaveInBackground(process.argv.slice(2), flags.json)
   if (flags.json) writeJson(report)
-  else print([run])
-  say(`Run ${run} goes on in the background. Follow it with: ${commandFor("watch", run)}`)
 })
 
 /** The forecast and the command for the real run, unless the workflow went wrong before any answer. */
@@ -39,12 +37,9 @@ const afterDryRun = Effect.fnUntraced(function* (dry: Run) {
   const madeUpAny = calls.values().some((call) => call.status === "done")
   if (!madeUpAny && (status === "failed" || status === "partial"))
     return say("That came before any made-up answer, and nothing was spent. Fix it, and try again.")
-  const words = process.argv.slice(2).filter((word) => !/^--dry-run(=|$)/.test(word))
-  const forReal = commandFor(
-    ...words.map((word) => word.replace(/(:\/\/[^:/@]*:).*(?=@)|([?&]password=)[^&]*/, "$1$2PASSWORD")),
-  )
-  say(...(yield* (yield* approval).forecastLines(dry)))
-  say("These answers were made up, and nothing was spent. To run it for real:", `  ${plain(forReal)}`)
+  const { forecastFrom } = yield* Effect.promise(() => import("@convoke/runtime/authoring"))
+  say(...forecastLines(yield* forecastFrom(dry)))
+  say("These answers were made up, and nothing was spent. To run it for real:", `  ${plain(commandAgain())}`)
 })
 
 export const run = Effect.fnUntraced(

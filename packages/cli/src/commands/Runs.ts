@@ -2,6 +2,7 @@
 import { layer, Rejected, Runs, type Summary } from "@convoke/runtime"
 import * as Effect from "effect/Effect"
 import { basename } from "node:path"
+import { commandFor } from "../Invocation.ts"
 import { sweepScripts } from "../mcp/InlineScripts.ts"
 import { paintOut, print, say, writeJson } from "../view/Output.ts"
 import { count, dollars, duration, oneLine, table } from "../view/Text.ts"
@@ -50,7 +51,11 @@ export const runs = Effect.fnUntraced(
     yield* notNegative("--limit", limit)
     const found = yield* (yield* Runs).list({ here, limit: limit ?? (json ? undefined : DEFAULT_LIMIT + 1) })
     if (json) return writeJson({ runs: found })
-    if (found.length === 0) return say("There are no runs yet. See what you could run: convoke list")
+    if (limit === 0) return
+    if (found.length === 0)
+      return say(
+        `There are no runs${here ? " in this project" : ""} yet. See what you could run: ${commandFor("list")}`,
+      )
     print(listing(found.slice(0, limit ?? DEFAULT_LIMIT)))
     if (limit === undefined && found.length > DEFAULT_LIMIT) say("There are older ones: use --limit.")
   },

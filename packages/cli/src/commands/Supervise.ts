@@ -1,16 +1,19 @@
 /** Sees a run through in the foreground: progress, signals, questions, and then its result and summary. */
-import type { Report, Run, Runs, StartOptions } from "@convoke/runtime"
+import { type Report, type Run, Runs, type StartOptions } from "@convoke/runtime"
 import * as Effect from "effect/Effect"
-import { tellParent } from "../Detach.ts"
+import { startDetached, tellParent } from "../Detach.ts"
+import { commandFor } from "../Invocation.ts"
 import { exitWith, paintErr, print, say, writeJson } from "../view/Output.ts"
 import * as Progress from "../view/Progress.ts"
 import { isInteractive, readLine } from "../view/Prompt.ts"
 import { summaryOf } from "../view/Summary.ts"
 import { oneLine, plain, valueText } from "../view/Text.ts"
+import { place } from "./Place.ts"
 import { askQuestions } from "./Questions.ts"
 import { obeySignals } from "./Signals.ts"
 
-const MOST_PROBLEMS = 20
+/** How many problems the summary at the end of a run lists. */
+export const MOST_PROBLEMS = 20
 
 export interface Supervisor {
   /** To pass to `Runs.start` or `Runs.resume`. */
@@ -58,6 +61,15 @@ export const supervisor = (yes: boolean): Supervisor => {
     }, Effect.scoped),
   }
 }
+
+/** Has a process of its own supervise the run that these words start. With `json`, the caller prints the report. */
+export const leaveInBackground = Effect.fnUntraced(function* (words: ReadonlyArray<string>, json: boolean) {
+  const run = yield* startDetached(words, place.folder)
+  const report = yield* Runs.use((runs) => Effect.flatMap(runs.inspect(run), runs.report))
+  if (!json) print([run])
+  say(`Run ${run} goes on in the background. Follow it with: ${commandFor("watch", run)}`)
+  return report
+})
 
 /** Prints the result, and then the summary, so that a long result never pushes a failure out of sight. */
 export const conclude = (run: Run, report: Report, result: "json" | "text" | "none"): void => {

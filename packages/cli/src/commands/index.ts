@@ -1,13 +1,13 @@
-/** Every command's words and flags. A handler loads only when it runs, which keeps `--help` quick. */
+/** The tree of commands, with those that have no folder of their own. A handler loads only when it runs, which keeps `--help` quick. */
 import * as Argument from "effect/cli/Argument"
 import * as Command from "effect/cli/Command"
 import * as Flag from "effect/cli/Flag"
 import { authoringCommands } from "../authoring/Commands.ts"
-import { mcpCommands } from "../mcp/Commands.ts"
-import { mergeCommands } from "../merge/Commands.ts"
-import { tuiCommands } from "../tui/Commands.ts"
-import { webCommands } from "../web/Commands.ts"
-import { workerCommands } from "../worker/Commands.ts"
+import { mcp } from "../mcp/Commands.ts"
+import { merge } from "../merge/Commands.ts"
+import { watch } from "../tui/Commands.ts"
+import { ui } from "../web/Commands.ts"
+import { worker } from "../worker/Commands.ts"
 import { json, optional, optionalArgument, repeated, runArgument, runFlags, toggle } from "./Flags.ts"
 import { lazily } from "./Lazily.ts"
 
@@ -154,18 +154,18 @@ export const convoke = Command.make("convoke").pipe(
     fork,
     runs,
     show,
-    ...tuiCommands,
-    ...webCommands,
+    watch,
+    ui,
     pause,
     stop,
     skip,
     retry,
     answer,
-    ...mergeCommands,
+    merge,
     ...authoringCommands,
     list,
-    ...mcpCommands,
-    ...workerCommands,
+    mcp,
+    worker,
     doctor,
     gc,
   ]),

@@ -4,7 +4,8 @@ import { lazily } from "../commands/Lazily.ts"
 
 const { backend, model, effort, concurrency, budget, maxUsd, maxAgents, allow, readOnly } = runFlags
 
-const mcp = Command.make(
+/** `convoke mcp`. */
+export const mcp = Command.make(
   "mcp",
   { backend, model, effort, concurrency, budget, maxUsd, maxAgents, allow, readOnly },
   lazily(async () => (await import("./Server.ts")).serve),
@@ -15,6 +16,3 @@ const mcp = Command.make(
     { command: "claude mcp add convoke -- convoke mcp --max-usd 10", description: "Set it up for Claude Code" },
   ]),
 )
-
-/** The commands of the MCP server. */
-export const mcpCommands = [mcp] as const

@@ -1,13 +1,12 @@
 /** Starts a client's runs, each in a process of its own, so that it outlives the client and reads every file afresh. */
-import { launchOf, Rejected, type RunOptions, Runs, type StartOptions } from "@convoke/runtime"
-import { decodeOptions } from "@convoke/runtime/host"
+import { launchOf, Rejected, type RunOptions, Runs } from "@convoke/runtime"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import { kebabCase } from "effect/String"
 import { hash } from "node:crypto"
 import { join, resolve } from "node:path"
 import { place } from "../commands/Place.ts"
-import { startDetached } from "../Detach.ts"
+import { flagsOf, startDetached } from "../Detach.ts"
 import { commandFor } from "../Invocation.ts"
 import { scriptsFolder } from "./InlineScripts.ts"
 import type { RunInput } from "./Tools.ts"
@@ -16,12 +15,6 @@ import type { RunInput } from "./Tools.ts"
 const POWERS = ["maxUsd", "maxAgents", "budget", "allow", "readOnly", "queue"] as const
 
 const reject = (message: string): Rejected => new Rejected({ message })
-
-/** Checks the server's own flags, so that a mistake in them shows at once. */
-export const optionsOf = (flags: StartOptions): Effect.Effect<RunOptions, Rejected> => decodeOptions(flags)
-
-const flagsOf = (options: RunOptions): Array<string> =>
-  Object.entries(options).flatMap(([name, value]) => [value].flat().map((one) => `--${kebabCase(name)}=${one}`))
 
 /** A typed workflow is code with all of the user's rights, which would put every permission in the client's reach. */
 const notTyped = (target: string | undefined): Effect.Effect<void, Rejected> =>

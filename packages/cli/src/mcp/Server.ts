@@ -1,6 +1,6 @@
 /** `convoke mcp`: the tools' handlers, served on stdio until the client leaves. It holds nothing of any run. */
 import { layer, Rejected, type RunOptions, Runs, type StartOptions } from "@convoke/runtime"
-import { check, listWorkflows } from "@convoke/runtime/host"
+import { check, decodeOptions, listWorkflows } from "@convoke/runtime/host"
 import * as McpProtocol from "effect/ai/McpProtocol"
 import * as McpServer from "effect/ai/McpServer"
 import * as Effect from "effect/Effect"
@@ -9,7 +9,7 @@ import * as Layer from "effect/Layer"
 import * as Stream from "effect/Stream"
 import packageJson from "../../package.json" with { type: "json" }
 import { place } from "../commands/Place.ts"
-import { launch, optionsOf, targetOf } from "./Launch.ts"
+import { launch, targetOf } from "./Launch.ts"
 import { outcome, page, standing } from "./Replies.ts"
 import { Refused, type RunInput, tools } from "./Tools.ts"
 
@@ -85,7 +85,8 @@ const handlers = Effect.fnUntraced(function* (own: RunOptions) {
 
 export const serve = Effect.fnUntraced(
   function* (flags: StartOptions) {
-    const own = yield* optionsOf(flags)
+    // A mistake in the server's own flags shows at once, and not at its first run.
+    const own = yield* decodeOptions(flags)
     yield* McpServer.runStdio({
       name: "convoke",
       version: packageJson.version,

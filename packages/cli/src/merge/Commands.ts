@@ -5,7 +5,8 @@ import { lazily } from "../commands/Lazily.ts"
 
 const { backend, model, maxUsd, allow, yes } = runFlags
 
-const merge = Command.make(
+/** `convoke merge`. */
+export const merge = Command.make(
   "merge",
   {
     run: runArgument,
@@ -26,6 +27,3 @@ const merge = Command.make(
     { command: "convoke merge last --verify 'npm test'", description: "Leave out what breaks the tests" },
   ]),
 )
-
-/** The commands of this folder. */
-export const mergeCommands = [merge] as const

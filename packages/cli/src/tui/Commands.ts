@@ -2,11 +2,9 @@ import * as Command from "effect/cli/Command"
 import { optionalArgument } from "../commands/Flags.ts"
 import { lazily } from "../commands/Lazily.ts"
 
-const watch = Command.make(
+/** `convoke watch`. */
+export const watch = Command.make(
   "watch",
   { run: optionalArgument("run", 'A run\'s id, the start of one, or "last". Default: the list of runs') },
   lazily(async () => (await import("./Watch.ts")).watch),
 ).pipe(Command.withDescription("Follow and steer runs in a full-screen view"))
-
-/** The commands of the terminal view. */
-export const tuiCommands = [watch] as const

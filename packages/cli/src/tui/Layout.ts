@@ -1,26 +1,24 @@
 /** Lines of styled text that fit a width. Every span's text must already have passed `plain` or `oneLine`. */
-import { displayWidth } from "effect/cli/CliOutput"
 import type { Paint } from "../view/Output.ts"
-import { fit } from "../view/Text.ts"
+import { displayWidth, fit } from "../view/Text.ts"
 
 export type Style = Parameters<Paint>[0]
 export type Span = readonly [text: string, style?: Style | undefined]
 export type Line = ReadonlyArray<Span>
 
-/** Measuring other text takes a segmenter, which is slow for a long answer. */
+/** Cutting other text takes a segmenter, which is slow for a long answer. */
 const ASCII = /^[ -~]*$/
 const graphemes = new Intl.Segmenter()
 
-const widthOf = (text: string): number => (ASCII.test(text) ? text.length : displayWidth(text))
-const lengthOf = (line: Line): number => line.reduce((sum, [text]) => sum + widthOf(text), 0)
+const lengthOf = (line: Line): number => line.reduce((sum, [text]) => sum + displayWidth(text), 0)
 const gap = (columns: number): string => " ".repeat(Math.max(0, columns))
 
 /** Cuts a line to a number of columns. */
 export const clip = (line: Line, columns: number): Line => {
   let room = columns
   return line.flatMap(([text, style]): Line => {
-    const shown = widthOf(text) <= room ? text : room > 0 ? fit(text, room) : ""
-    room = shown === text ? room - widthOf(text) : 0
+    const shown = displayWidth(text) <= room ? text : room > 0 ? fit(text, room) : ""
+    room = shown === text ? room - displayWidth(text) : 0
     return shown === "" ? [] : [[shown, style]]
   })
 }
@@ -40,7 +38,7 @@ const head = (text: string, columns: number): string => {
   if (ASCII.test(text.slice(0, columns + 1))) return text.slice(0, columns)
   let [taken, width] = ["", 0]
   for (const { segment } of graphemes.segment(text.slice(0, 16 * columns))) {
-    width += widthOf(segment)
+    width += displayWidth(segment)
     if (width > columns && taken !== "") break
     taken += segment
   }

@@ -2,12 +2,11 @@
 import { type RunState, Usage } from "@convoke/core/engine"
 import { type Summary, usageReport } from "@convoke/runtime"
 import { basename } from "node:path"
-import { count, dollars, duration, oneLine, tokens } from "../view/Text.ts"
+import { count, dollars, duration, oneLine, spinner, tokens } from "../view/Text.ts"
 import { whyWaiting } from "../view/Waiting.ts"
 import type { Group } from "./Digest.ts"
 import { type Column, dotted, type Line, type Span, type Style } from "./Layout.ts"
 
-const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 const BAR_WIDTH = 12
 
 /** How often the spinner turns. */
@@ -31,7 +30,7 @@ const LOOKS = {
 /** A status as a mark and a word. */
 export const badge = (status: keyof typeof LOOKS, now: number): Span => {
   const [mark, style] = LOOKS[status]
-  return [`${mark || SPINNER[Math.floor(now / TICK_MS) % SPINNER.length]} ${status}`, style]
+  return [`${mark || spinner(now, TICK_MS)} ${status}`, style]
 }
 
 /** A call's status, which tells a reused answer from a paid one. */

@@ -2,9 +2,8 @@
 import { RunState } from "@convoke/core/engine"
 import { usageReport } from "@convoke/runtime"
 import { paintErr } from "./Output.ts"
-import { dollars, duration, fit, oneLine, table, tokens } from "./Text.ts"
+import { dollars, duration, fit, oneLine, spinner, table, tokens } from "./Text.ts"
 
-const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 const BAR_WIDTH = 16
 const MOST_PHASES = 8
 const MOST_AGENTS = 8
@@ -52,6 +51,6 @@ export const board = (state: RunState.RunState, now: number, columns: number, ro
     "",
     ...phaseRows(state, agents).map(cut),
     ...table(agentRows).map((line) => paintErr("dim", cut(line))),
-    paintErr("cyan", cut(`${SPINNER[Math.floor(now / 100) % SPINNER.length]} ${totals.join(" · ")}`)),
+    paintErr("cyan", cut(`${spinner(now, 100)} ${totals.join(" · ")}`)),
   ].slice(-Math.max(1, rows - 1))
 }

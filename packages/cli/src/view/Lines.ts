@@ -1,7 +1,7 @@
 /** The lines that a run prints as things happen. */
 import { type RunEvent, type RunState } from "@convoke/core/engine"
 import { usageReport } from "@convoke/runtime"
-import { paintErr } from "./Output.ts"
+import { paintErr, warningLine } from "./Output.ts"
 import { count, dollars, duration, oneLine, plain, tokens } from "./Text.ts"
 
 const finished = (call: RunState.CallState): string => {
@@ -18,11 +18,9 @@ export const lineFor = (event: RunEvent, state: RunState.RunState, routine: bool
   const call = "call" in event && event.call !== undefined ? state.calls.get(event.call) : undefined
   switch (event._tag) {
     case "Noted": {
-      const text = plain(event.site ? `${event.site}: ${event.text}` : event.text)
-      if (event.level === "log") return `${paintErr("dim", "log    ")} ${text}`
-      return event.level === "warning"
-        ? `${paintErr("yellow", "warning")} ${text}`
-        : `${paintErr("red", "problem")} ${text}`
+      const text = event.site ? `${event.site}: ${event.text}` : event.text
+      if (event.level === "warning") return warningLine(text)
+      return `${event.level === "log" ? paintErr("dim", "log    ") : paintErr("red", "problem")} ${plain(text)}`
     }
     case "AttemptHalting":
       return paintErr("yellow", plain(event.reason))

@@ -1,7 +1,7 @@
 /** The process's streams and exit code. Results go to stdout and all else to stderr. Neither can bring a run down. */
 import * as Effect from "effect/Effect"
 import { styleText } from "node:util"
-import { jsonText } from "./Text.ts"
+import { jsonText, plain } from "./Text.ts"
 
 const EXIT_CODES = { completed: 0, failed: 1, rejected: 2, partial: 3, suspended: 4, interrupted: 130 }
 
@@ -18,10 +18,18 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   process.exitCode ||= EXIT_CODES.failed
 })
 
-/** Writes lines to stderr. */
-export const say = (...lines: ReadonlyArray<string>): void => {
-  if (lines.length > 0) process.stderr.write(`${lines.join("\n")}\n`)
+let blockHeight = 0
+
+/** Writes lines to stderr, and under them a block that the next write erases. */
+export const sayAbove = (lines: ReadonlyArray<string>, block: ReadonlyArray<string>): void => {
+  const erase = blockHeight > 0 ? `\r\u001b[${blockHeight}A\u001b[J` : ""
+  const text = erase + [...lines, ...block].map((line) => `${line}\n`).join("")
+  if (text !== "") process.stderr.write(text)
+  blockHeight = block.length
 }
+
+/** Writes lines to stderr. */
+export const say = (...lines: ReadonlyArray<string>): void => sayAbove(lines, [])
 
 /** Writes lines to stdout. */
 export const print = (lines: ReadonlyArray<string>): void => {
@@ -39,6 +47,9 @@ const paintFor = (stream: NodeJS.WriteStream): Paint =>
 
 export const paintOut: Paint = paintFor(process.stdout)
 export const paintErr: Paint = paintFor(process.stderr)
+
+/** A warning, wherever it comes from. */
+export const warningLine = (text: string): string => `${paintErr("yellow", "warning")} ${plain(text)}`
 
 /** Waits until a slow reader has taken everything. */
 export const flush: Effect.Effect<void> = Effect.forEach(

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { board } from "./Board.ts"
 import { lineFor } from "./Lines.ts"
+import { sayAbove } from "./Output.ts"
 
 const FRAME_MS = 100
 /** A frame counts every call, so a huge run gets fewer of them. */
@@ -23,18 +24,12 @@ export const make = (): Progress => {
   const { stderr } = process
   const isLive = stderr.isTTY && process.env.TERM !== "dumb"
   let state: RunState.RunState | undefined
-  let pending = ""
-  let drawn = 0
+  const pending: Array<string> = []
   let held = false
   let asked = false
 
   const draw = (block: ReadonlyArray<string>): void => {
-    if (held) return
-    const erase = drawn > 0 ? `\r\u001b[${drawn}A\u001b[J` : ""
-    const text = erase + pending + block.map((line) => `${line}\n`).join("")
-    if (text !== "") stderr.write(text)
-    pending = ""
-    drawn = block.length
+    if (!held) sayAbove(pending.splice(0), block)
   }
 
   return {
@@ -49,8 +44,8 @@ export const make = (): Progress => {
       asked ||= event._tag === "CallRequested" && event.kind === "ask"
       const line = state && lineFor(event, state, !isLive && !state.started?.dryRun)
       if (line === undefined) return
-      if (pending === "" && !isLive) queueMicrotask(() => draw([]))
-      pending += `${line}\n`
+      if (pending.length === 0 && !isLive) queueMicrotask(() => draw([]))
+      pending.push(line)
     },
     follow: Effect.fnUntraced(function* (followed) {
       state = followed

@@ -5,8 +5,9 @@ import * as CliOutput from "effect/cli/CliOutput"
 // oxlint-disable-next-line no-control-regex
 const ALIVE = /[\u0000-\u0008\u000b\u000c\u000e-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]|\r(?!\n)/g
 
-/** Splitting text into graphemes is slow, and most text has no need of it. */
-const displayWidth = (text: string): number => (/^[ -~…·]*$/.test(text) ? text.length : CliOutput.displayWidth(text))
+/** The columns that text takes. Splitting it into graphemes is slow, and most text has no need of that. */
+export const displayWidth = (text: string): number =>
+  /^[ -~…·]*$/.test(text) ? text.length : CliOutput.displayWidth(text)
 
 const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`
 
@@ -30,6 +31,11 @@ export const oneLine = (text: string, columns = 100): string =>
 
 /** A result as people read it: text as it is, and anything else as indented JSON. */
 export const valueText = (value: unknown): string => (typeof value === "string" ? plain(value) : jsonText(value, 2))
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+
+/** A mark that moves on every so many milliseconds. */
+export const spinner = (now: number, everyMs: number): string => SPINNER[Math.floor(now / everyMs) % SPINNER.length]!
 
 /** `1 agent`, `2 agents`. */
 export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? "" : "s"}`

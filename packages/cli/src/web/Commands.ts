@@ -3,7 +3,8 @@ import * as Flag from "effect/cli/Flag"
 import { json, optional, optionalArgument } from "../commands/Flags.ts"
 import { lazily } from "../commands/Lazily.ts"
 
-const ui = Command.make(
+/** `convoke ui`. */
+export const ui = Command.make(
   "ui",
   {
     run: optionalArgument("run", "The run to open. Default: the list of runs"),
@@ -12,6 +13,3 @@ const ui = Command.make(
   },
   lazily(async () => (await import("./Ui.ts")).ui),
 ).pipe(Command.withDescription("Watch and steer runs in a local web page"))
-
-/** The commands of this folder. */
-export const webCommands = [ui] as const

@@ -5,7 +5,8 @@ import { lazily } from "../commands/Lazily.ts"
 
 const { backend, concurrency, allow } = runFlags
 
-const worker = Command.make(
+/** `convoke worker`. */
+export const worker = Command.make(
   "worker",
   {
     queue: Flag.String("queue").pipe(
@@ -26,6 +27,3 @@ const worker = Command.make(
     },
   ]),
 )
-
-/** The commands of this folder. */
-export const workerCommands = [worker] as const

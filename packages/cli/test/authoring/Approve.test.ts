@@ -112,6 +112,17 @@ it("never runs the old text after an edit", async () => {
   expect(project.read("my $flow.js")).toContain("'new'")
 })
 
+it("leaves a password out of the command that it suggests after an edit", async () => {
+  await using project = await makeProject({ "flow.js": script("return agent('old')") })
+  project.env.EDITOR = "sed -i s/old/new/"
+  await using terminal = open(project, "flow.js", "postgres://me:secret@db/queue")
+  await terminal.shows(ASKS)
+  terminal.type("e", Key.enter)
+  await terminal.ended
+  expect(terminal.output()).toContain("postgres://me:PASSWORD@db/queue")
+  expect(terminal.output()).not.toContain("secret")
+})
+
 it("does not run a typed workflow to forecast it", async () => {
   const module = `import { Workflow } from "@convoke/core"
 import * as Effect from "effect/Effect"
