@@ -91,3 +91,19 @@ it("the project's rules are shown before they are trusted, and again when they c
   project.write(".convoke/config.yml", allowing("Bash"))
   expect((await project.convoke("run", "flow.js", "go", "--json")).json.denied).toHaveLength(1)
 })
+
+it("bash completes commands, flags and the files that they take", async () => {
+  await using project = await makeProject({ "flow.js": "" })
+  project.write("completions", (await project.convoke("--completions", "bash")).stdout)
+  await using terminal = openTerminal(["bash", "--rcfile", "completions"], { cwd: project.folder, env: project.env })
+  await terminal.shows(/[$#]/)
+  for (const [typed, completed] of [
+    ["run fl\t--max-u\t", "run flow.js --max-usd"],
+    ["res\tlast fl\t", "resume last flow.js"],
+    ["check fl\t", "check flow.js"],
+    ["do --from fl\t", "do --from flow.js"],
+  ]) {
+    terminal.type("\u0015", `convoke ${typed}`)
+    expect(await terminal.shows(`convoke ${completed}`)).not.toContain("not found")
+  }
+})

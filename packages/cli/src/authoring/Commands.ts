@@ -1,7 +1,7 @@
 import * as Argument from "effect/cli/Argument"
 import * as Command from "effect/cli/Command"
 import * as Flag from "effect/cli/Flag"
-import { json, optional, optionalArgument, runArgument, runFlags, toggle } from "../commands/Flags.ts"
+import { json, optional, optionalArgument, pathLike, runArgument, runFlags, toggle } from "../commands/Flags.ts"
 import { lazily } from "../commands/Lazily.ts"
 
 const force = toggle("force", "Replace a file that is already there")
@@ -10,7 +10,7 @@ const user = toggle("user", "Write to ~/.claude, for every project")
 const check = Command.make(
   "check",
   {
-    files: Argument.String("file").pipe(
+    files: pathLike("argument", "file").pipe(
       Argument.withDescription("Scripts, task files, folders or saved names"),
       Argument.atLeast(1),
     ),
@@ -31,8 +31,8 @@ const doTask = Command.make(
   {
     words: Argument.String("task").pipe(Argument.withDescription("What you want done"), Argument.atLeast(0)),
     auto: toggle("auto", "Follow one workflow with another until the job is done"),
-    out: optional(Flag.String("out"), "Only write the workflow, to this .js or .task.md file", "FILE"),
-    from: optional(Flag.String("from"), "Revise this workflow", "FILE"),
+    out: optional(pathLike("flag", "out"), "Only write the workflow, to this .js or .task.md file", "FILE"),
+    from: optional(pathLike("flag", "from"), "Revise this workflow", "FILE"),
     resume: optional(Flag.String("resume"), "Go on with writing that was cut short", "RUN"),
     force,
     ...runFlags,
@@ -43,8 +43,8 @@ const doTask = Command.make(
 const scaffold = Command.make(
   "new",
   {
-    template: optionalArgument("template", "Leave it out to list the templates"),
-    file: optionalArgument("file", "Where to write it. Default: the template's name"),
+    template: optionalArgument(Argument.String("template"), "Leave it out to list the templates"),
+    file: optionalArgument(pathLike("argument", "file"), "Where to write it. Default: the template's name"),
     user,
     force,
     json,

@@ -1,6 +1,9 @@
 /** Flags that several commands share. Their values are checked by `Runs`, as config's are. */
 import * as Argument from "effect/cli/Argument"
 import * as Flag from "effect/cli/Flag"
+import * as Param from "effect/cli/Param"
+import * as Primitive from "effect/cli/Primitive"
+import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 
 /** A flag that is `undefined` unless it is given, so that a resume can tell. */
@@ -28,13 +31,16 @@ export const repeated = (
     Flag.map((values) => (values.length > 0 ? values : undefined)),
   )
 
+/** A shell completes it as a file. Unlike Effect's own `Path` it stays as typed, since it may be a workflow's name. */
+export const pathLike = <Kind extends Param.ParamKind>(kind: Kind, name: string): Param.Param<Kind, string> =>
+  Param.makeSingle({ kind, name, primitiveType: { ...Primitive.Path("either"), parse: Effect.succeed } })
+
 /** An argument that may be left out. */
-export const optionalArgument = (name: string, description: string): Argument.Argument<string | undefined> =>
-  Argument.String(name).pipe(
-    Argument.withDescription(description),
-    Argument.optional,
-    Argument.map(Option.getOrUndefined),
-  )
+export const optionalArgument = (
+  argument: Argument.Argument<string>,
+  description: string,
+): Argument.Argument<string | undefined> =>
+  argument.pipe(Argument.withDescription(description), Argument.optional, Argument.map(Option.getOrUndefined))
 
 export const json = toggle("json", "Print one JSON object")
 

@@ -8,13 +8,13 @@ import { merge } from "../merge/Commands.ts"
 import { watch } from "../tui/Commands.ts"
 import { ui } from "../web/Commands.ts"
 import { worker } from "../worker/Commands.ts"
-import { json, optional, optionalArgument, repeated, runArgument, runFlags, toggle } from "./Flags.ts"
+import { json, optional, optionalArgument, pathLike, repeated, runArgument, runFlags, toggle } from "./Flags.ts"
 import { lazily } from "./Lazily.ts"
 
 const run = Command.make(
   "run",
   {
-    workflow: Argument.String("workflow").pipe(
+    workflow: pathLike("argument", "workflow").pipe(
       Argument.withDescription("A .js, .task.md or .ts file, or the name of a saved or built-in workflow"),
     ),
     text: Argument.String("text").pipe(
@@ -35,7 +35,10 @@ const run = Command.make(
 
 const resumeInput = {
   run: runArgument,
-  workflow: optionalArgument("file", "The workflow to go on with. Default: the run's own file, read again"),
+  workflow: optionalArgument(
+    pathLike("argument", "file"),
+    "The workflow to go on with. Default: the run's own file, read again",
+  ),
   plan: toggle("plan", "Only say what would run"),
   rerun: repeated("rerun", "Discard the answers with this label or number; * is a wildcard. Repeatable", "LABEL"),
   keepCache: toggle("keep-cache", "Reuse answers even after an agent's edit that they have not seen"),
@@ -75,7 +78,7 @@ const show = Command.make(
   "show",
   {
     run: runArgument,
-    call: optionalArgument("call", "A call's number or label, to see its prompt, tools and answer"),
+    call: optionalArgument(Argument.String("call"), "A call's number or label, to see its prompt, tools and answer"),
     wait: toggle("wait", "Wait until the run is no longer running"),
     events: toggle("events", "Stream its events as JSON lines, until it is no longer running"),
     html: toggle("html", "Print it as one self-contained web page"),

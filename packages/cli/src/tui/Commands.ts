@@ -1,3 +1,4 @@
+import * as Argument from "effect/cli/Argument"
 import * as Command from "effect/cli/Command"
 import { optionalArgument } from "../commands/Flags.ts"
 import { lazily } from "../commands/Lazily.ts"
@@ -5,6 +6,11 @@ import { lazily } from "../commands/Lazily.ts"
 /** `convoke watch`. */
 export const watch = Command.make(
   "watch",
-  { run: optionalArgument("run", 'A run\'s id, the start of one, or "last". Default: the list of runs') },
+  {
+    run: optionalArgument(
+      Argument.String("run"),
+      'A run\'s id, the start of one, or "last". Default: the list of runs',
+    ),
+  },
   lazily(async () => (await import("./Watch.ts")).watch),
 ).pipe(Command.withDescription("Follow and steer runs in a full-screen view"))

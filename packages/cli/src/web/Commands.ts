@@ -1,3 +1,4 @@
+import * as Argument from "effect/cli/Argument"
 import * as Command from "effect/cli/Command"
 import * as Flag from "effect/cli/Flag"
 import { json, optional, optionalArgument } from "../commands/Flags.ts"
@@ -7,7 +8,7 @@ import { lazily } from "../commands/Lazily.ts"
 export const ui = Command.make(
   "ui",
   {
-    run: optionalArgument("run", "The run to open. Default: the list of runs"),
+    run: optionalArgument(Argument.String("run"), "The run to open. Default: the list of runs"),
     port: optional(Flag.Int("port"), "Listen on this port of 127.0.0.1. Default: any free one", "N"),
     json,
   },

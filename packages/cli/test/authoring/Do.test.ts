@@ -151,8 +151,20 @@ it("--detach leaves the run in the background, with its flags", async () => {
     "--allow",
     "Bash(ls *)",
   )
-  await project.convoke("watch", stdout.trim())
-  expect((await project.convoke("show", stdout.trim(), "--json")).json.result).toBe("echo:w8900")
+  expect((await project.convoke("show", stdout.trim(), "--wait", "--json")).json.result).toBe("echo:w8900")
+})
+
+it("--detach starts what a person has approved, and passes on a flag that is turned off", async () => {
+  await using project = await makeProject()
+  project.provider.next(draft("return agent('a')"))
+  const argv = [...project.cli, "do", "work", "--detach", "--no-wait"]
+  await using terminal = openTerminal(argv, { cwd: project.folder, env: project.env })
+  await terminal.shows("Run it?")
+  terminal.type("y", Key.enter)
+  expect((await terminal.ended).code).toBe(0)
+  const [started] = (await project.convoke("show", "last", "--events")).stdout.split("\n")
+  expect(JSON.parse(started).launch.options.wait).toBe(false)
+  expect((await project.convoke("show", "last", "--json")).json.result).toBe("echo:a")
 })
 
 it("calls no model for a dry run or for bad input", async () => {
