@@ -1,5 +1,5 @@
 /**
- * Every backend, against a stand-in model that answers at once: the rows of the table in docs/backends.md. It needs
+ * Every backend, against a stand-in model that answers at once. It needs
  * Linux, and `npm install --prefix test-support/clis`. Name backends to measure only those.
  */
 import { execFileSync } from "node:child_process"

@@ -4,7 +4,7 @@ import type { Place } from "./Place.ts"
 
 export { stateFolder } from "./catalog/Folders.ts"
 export { currentPlace } from "./Place.ts"
-export { type Finding, formatFinding, Rejected } from "./Rejected.ts"
+export { type Finding, formatFinding, reject, Rejected } from "./Rejected.ts"
 export type { Checked } from "./runs/Check.ts"
 export { decodeOptions } from "./runs/RunOptions.ts"
 export type { Checkup } from "./runs/Doctor.ts"

@@ -1,5 +1,6 @@
 /** `do`: one run writes a workflow and another runs it, both under one ceiling. */
 import { layer, Rejected, type Report, type Run, Runs, type StartOptions } from "@convoke/runtime"
+import { reject } from "@convoke/runtime/host"
 import {
   author,
   type Authored,
@@ -49,8 +50,6 @@ interface Job {
 }
 
 const MOST_WORKFLOWS = 5
-
-const reject = (message: string): Rejected => new Rejected({ message })
 
 /** Takes what a run spent off the ceilings of the next. */
 const charge = (job: Job, { options, settings, attempt }: Run, report: Report): void => {

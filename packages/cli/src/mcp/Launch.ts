@@ -1,5 +1,6 @@
 /** Starts a client's runs, each in a process of its own, so that it outlives the client and reads every file afresh. */
 import { launchOf, Rejected, type RunOptions, Runs } from "@convoke/runtime"
+import { reject } from "@convoke/runtime/host"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import { kebabCase } from "effect/String"
@@ -13,8 +14,6 @@ import type { RunInput } from "./Tools.ts"
 
 /** What a run may spend and do, and on which machines. */
 const POWERS = ["maxUsd", "maxAgents", "budget", "allow", "readOnly", "queue"] as const
-
-const reject = (message: string): Rejected => new Rejected({ message })
 
 /** A typed workflow is code with all of the user's rights, which would put every permission in the client's reach. */
 const notTyped = (target: string | undefined): Effect.Effect<void, Rejected> =>

@@ -8,7 +8,7 @@ import { projectRoot, stateFolder, userFolder } from "../catalog/Folders.ts"
 import { otherNames } from "../catalog/Names.ts"
 import { filesIn, readText, shownPath } from "../Files.ts"
 import type { Place } from "../Place.ts"
-import { Rejected, rejectFor } from "../Rejected.ts"
+import { reject, Rejected, rejectFor } from "../Rejected.ts"
 import { kindOf, locate, readWorkflowFile } from "../runs/Load.ts"
 import type { Launch } from "../runs/RunOptions.ts"
 import { type ParsedScript, parseScript, readScript } from "../script/Parse.ts"
@@ -41,8 +41,6 @@ export const templates: ReadonlyArray<{ readonly name: string; readonly from: st
   { name: "types", from: "docs/workflow.d.ts", about: "Declarations of a script's globals, for editors" },
   { name: "skill", from: GUIDE, about: "The guide to writing workflows, as an agent skill" },
 ]
-
-const reject = (message: string): Rejected => new Rejected({ message })
 
 const exists = (place: Place, path: string): Rejected =>
   reject(`${shownPath(place, path)} already exists. Choose another name, or pass --force to replace it.`)

@@ -15,7 +15,7 @@ import { kindsFor } from "../backends/Kinds.ts"
 import { readConfig } from "../catalog/Config.ts"
 import { parseLine } from "../permissions/Shell.ts"
 import type { Place } from "../Place.ts"
-import { Rejected } from "../Rejected.ts"
+import { reject, Rejected } from "../Rejected.ts"
 import type { Inspected } from "../runs/Archive.ts"
 import { launchOf } from "../runs/RunOptions.ts"
 import { layer, type Run, Runs, type StartOptions } from "../runs/Runs.ts"
@@ -32,7 +32,6 @@ export interface MergeRunOptions extends Omit<StartOptions, "args"> {
 const NAME = "convoke merge"
 const NO_BACKEND = "none"
 
-const reject = (message: string): Rejected => new Rejected({ message })
 const decodeVerify = Schema.decodeUnknownOption(Schema.Struct({ verify: Schema.Array(Schema.String) }))
 
 /** Stands in when no backend is ready, as only a conflict needs one. */

@@ -2,15 +2,13 @@
 import { defaultSettings, Effort, OPEN_ITEMS } from "@convoke/core/engine"
 import type { AnyNode } from "acorn"
 import { distance } from "fastest-levenshtein"
+import { TIERS } from "../../backends/models/Names.ts"
 import { didYouMean } from "../../Suggest.ts"
 import { namesOf, optionNode, optionOf } from "../flow/Answers.ts"
 import { type FanOut, stagesOf, timesOf } from "../flow/Facts.ts"
 import { isNullish, optionsOf, type Value } from "../flow/Value.ts"
 import { argumentOf, methodOf } from "../Outline.ts"
 import { type Edit, insert, quote, type Rule, type Subject, textOf } from "../Rule.ts"
-
-/** The tiers of models, weakest first. */
-export const TIERS: ReadonlyArray<string> = ["haiku", "sonnet", "opus", "fable"]
 
 const OPTIONS = "label phase schema model effort agentType isolation stallMs disallowedTools bashCommandClamp".split(
   " ",

@@ -1,5 +1,6 @@
 /** The shape and cost of fan-outs. */
 import type { AnyNode } from "acorn"
+import { TIERS } from "../../backends/models/Names.ts"
 import { lineOf } from "../../script/Tree.ts"
 import { namesOf, optionNode, optionOf } from "../flow/Answers.ts"
 import {
@@ -16,7 +17,6 @@ import {
 import { type Marks, numberOf, originsOf, union } from "../flow/Value.ts"
 import { argumentOf, findIn, isFunction, methodOf, type Outline } from "../Outline.ts"
 import { quote, type Rule } from "../Rule.ts"
-import { TIERS } from "./Arguments.ts"
 import { asksForEdits, cannotEdit, mayWrite, promptOf, typeOf } from "./Prompts.ts"
 
 const WIDE = 10
