@@ -184,6 +184,7 @@ const HANDLERS: Readonly<Record<string, Handler<Context>>> = {
       }),
     },
     ({ tokenUsage: { total, last } }, { agent, state }) => {
+      if (total.totalTokens === 0) return agent.replied()
       // It repeats itself when only the rate limits have changed.
       if (total.totalTokens === state.totalTokens) return Effect.void
       state.totalTokens = total.totalTokens

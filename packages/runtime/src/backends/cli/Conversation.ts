@@ -34,6 +34,7 @@ const begin = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Live, BackendError, Scope.Scope> {
   const { request, monitor } = brief
   const jobs = yield* Queue.unbounded<Job>()
+  const post = (job: Job): void => void Queue.offerUnsafe(jobs, job)
   let state: "idle" | "busy" | "stopping" = "idle"
   let paid = false
   let turns = 0
@@ -50,7 +51,8 @@ const begin = Effect.fnUntraced(function* (
   const thread: Thread = yield* driver.open({
     ...brief,
     tools: toolbox.definitions,
-    post: (job) => void Queue.offerUnsafe(jobs, job),
+    post,
+    postBehind: (job) => post(Effect.suspend(() => Effect.map(thread.catchUp ?? Effect.void, () => post(job)))),
     beforeTool,
     useTool: (name, input) =>
       state === "stopping"

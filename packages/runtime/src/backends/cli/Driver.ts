@@ -32,6 +32,8 @@ export interface Agent {
   readonly searchesWeb: boolean
   /** Queues a job. Jobs run in order, while a turn is under way, and each is a sign of life. */
   readonly post: (job: Job) => void
+  /** Queues a job that came on a connection of its own, behind the events that it may have overtaken. */
+  readonly postBehind: (job: Job) => void
   /** Checks the turn limit and the ceilings. Only for tools that are not lent. */
   readonly beforeTool: Effect.Effect<void, BackendError>
   /** Runs a lent tool. */
@@ -55,6 +57,8 @@ export interface Thread {
   readonly send: (text: string) => Effect.Effect<unknown, BackendError>
   /** Asks for the turn to end now. */
   readonly interrupt: Effect.Effect<unknown, BackendError>
+  /** For `postBehind`. When it ends, each model request that the CLI has finished is reported, or queued to be. */
+  readonly catchUp?: Effect.Effect<unknown, BackendError> | undefined
   /** Undoes on an answer what the adapter did to its schema. */
   readonly restore?: ((answer: Schema.Json) => Schema.Json) | undefined
 }

@@ -150,7 +150,9 @@ export const gemini: Adapter = {
         const rpc = yield* take(cwd, start(launch, cwd, model))
         const mcpServers = [{ type: "http", name: SERVER, url: yield* serveTools(agent), headers: [] }]
         const { sessionId, models } = yield* rpc.ask("session/new", { cwd, mcpServers }, Session)
-        return yield* acpThread(rpc, sessionId, agent, dialectOf(agent, models?.currentModelId ?? model))
+        const thread = yield* acpThread(rpc, sessionId, agent, dialectOf(agent, models?.currentModelId ?? model))
+        // This is its mode already. The request is for its answer, which follows all that the CLI has written so far.
+        return { ...thread, catchUp: Effect.ignore(rpc.tell("session/set_mode", { sessionId, modeId: "default" })) }
       }),
     }
   }),

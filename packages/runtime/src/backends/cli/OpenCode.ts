@@ -8,7 +8,7 @@ import { shared } from "../../process/Shared.ts"
 import { didYouMean } from "../../Suggest.ts"
 import { failure } from "../common/Failures.ts"
 import { Count, maybe, Text } from "../common/Fields.ts"
-import { type Adapter, type Agent, type Ending, type Job, nearestEffort, type Thread } from "./Driver.ts"
+import { type Adapter, type Agent, type Ending, nearestEffort, type Thread } from "./Driver.ts"
 import { classify } from "./Failures.ts"
 import { AGENT, type Server, startServer } from "./OpenCodeServer.ts"
 import { onClose, postDeath } from "./Rpc.ts"
@@ -82,11 +82,15 @@ interface Context {
 }
 
 const count = (
-  { id, modelID, cost, tokens, time }: typeof Info.Type,
+  { id, modelID, cost, finish, tokens, time }: typeof Info.Type,
   { agent, counted }: Context,
 ): Effect.Effect<void> => {
-  if (!time.completed || !tokens || tokens.input + tokens.output === 0 || counted.has(id)) return Effect.void
+  if (!time.completed || !tokens || counted.has(id)) return Effect.void
+  // A request that failed used nothing, but neither did any on a server that counts no tokens.
+  const isFree = tokens.input + tokens.output === 0
+  if (isFree && !finish) return Effect.void
   counted.add(id)
+  if (isFree) return agent.replied()
   const { input, output, reasoning, cache } = tokens
   return agent.replied({
     model: modelID ?? "unknown",
@@ -158,10 +162,10 @@ const openThread = Effect.fnUntraced(function* (
   const scope = yield* Effect.scope
 
   // Events may lag behind the reply, so the session's own record settles what was used.
-  const finish = (last: typeof Message.Type): Job =>
-    ask(`GET /session/${id}/message`, undefined, Schema.Array(Schema.Struct({ info: Info }))).pipe(
-      Effect.flatMap(Effect.forEach(({ info }) => count(info, context))),
-      Effect.as(endingOf(last)),
+  const countRecord = (query = ""): Effect.Effect<unknown, BackendError> =>
+    Effect.flatMap(
+      ask(`GET /session/${id}/message${query}`, undefined, Schema.Array(Schema.Struct({ info: Info }))),
+      Effect.forEach(({ info }) => count(info, context)),
     )
 
   const variant = nearestEffort(effort, models.get(model ?? ""))
@@ -171,12 +175,14 @@ const openThread = Effect.fnUntraced(function* (
       context.text = ""
       return ask(`POST /session/${id}/message`, { ...settings, parts: [{ type: "text", text }] }, Message).pipe(
         Effect.match({
-          onSuccess: (last) => agent.post(finish(last)),
+          onSuccess: (last) => agent.post(Effect.as(countRecord(), endingOf(last))),
           onFailure: (error) => agent.post(Effect.fail(error)),
         }),
         Effect.forkIn(scope),
       )
     },
+    // The last two messages are the request that called the tool and the one before it.
+    catchUp: countRecord("?limit=2"),
     interrupt: ask(`POST /session/${id}/abort`, {}, Schema.Unknown),
   }
 })

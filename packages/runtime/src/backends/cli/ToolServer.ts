@@ -56,7 +56,7 @@ const serve = (agent: Agent, body: string, response: ServerResponse): void => {
           reply({ result: { content: [{ type: "text", text: output }], isError: failed } }),
         ),
       )
-      return agent.post(Effect.suspend(() => (response.closed ? Effect.void : use)))
+      return agent.postBehind(Effect.suspend(() => (response.closed ? Effect.void : use)))
     }
     default:
       return reply({ error: { code: -32601, message: "Method not found" } })

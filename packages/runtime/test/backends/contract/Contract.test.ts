@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import { spawn } from "node:child_process"
 import { join } from "node:path"
-import { beforeAll, describe, expect, it } from "vitest"
+import { beforeAll, describe, expect, it, onTestFinished } from "vitest"
 import { lacks, PROGRAMS } from "../../../../../test-support/Clis.ts"
 import { TOKENS } from "../../../../../test-support/clis/MockModel.ts"
 import { allEnded } from "../../../../../test-support/Processes.ts"
@@ -136,6 +136,19 @@ for (const [name, program] of Object.entries(PROGRAMS)) {
       expect(requests[0].tools.filter((tool) => !/Read$|^apply_patch$|Placeholder$/.test(tool))).toEqual([])
       expect(problems.join()).toContain("2 turns")
       expect(requests).toHaveLength(2)
+    })
+
+    where(lent)("keeps the turn limit while it lags behind the agent", async () => {
+      const lag = setInterval(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60))
+      onTestFinished(() => clearInterval(lag))
+      const { problems, requests } = await subject.ask((_, number) => read(`${number}.txt`), {}, { maxTurns: 4 })
+      expect([problems.join(), requests.length]).toEqual([expect.stringContaining("4 turns"), 4])
+    })
+
+    where(lent)("keeps the turn limit on a server that counts no tokens", async () => {
+      const moves = (_, number) => (number < 6 ? { ...read(`${number}.txt`), unmetered: true } : DONE)
+      const { problems, requests } = await subject.ask(moves, {}, { maxTurns: 3 })
+      expect([problems.join(), requests.length]).toEqual([expect.stringContaining("3 turns"), 3])
     })
 
     where(!lent)("refuses a limit that it cannot enforce", async () => {
