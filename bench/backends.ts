@@ -13,20 +13,6 @@ const AGENTS = 16
 const CALLS = 48
 const ROUNDS = Number(process.env.ROUNDS ?? 3)
 
-/** The columns that are not measured: tools, schema, read-only and tool limits, web search. */
-const SUPPORT = {
-  anthropic: ["Convoke's", "tool", "yes", "yes"],
-  openai: ["Convoke's", "tool", "yes", "yes"],
-  google: ["Convoke's", "tool", "yes", "yes"],
-  compatible: ["Convoke's", "tool", "yes", "no"],
-  claude: ["its own, checked", "tool", "yes", "yes"],
-  codex: ["Convoke's", "strict, or prompt", "yes", "yes"],
-  gemini: ["Convoke's", "prompt", "yes", "yes"],
-  copilot: ["Convoke's", "prompt", "yes", "no"],
-  opencode: ["Convoke's", "prompt", "yes", "no"],
-  kilo: ["Convoke's", "prompt", "yes", "no"],
-  acp: ["its own", "prompt", "refused", "its own"],
-}
 const TITLES = { compatible: "OpenAI-compatible", acp: "ACP (`opencode acp`)" }
 
 const read = (file: string): string => {
@@ -90,18 +76,8 @@ const measure = async (name: string) => {
   return [version, `${(first / 1000).toFixed(1)} s`, `${Math.round(further)} ms`, `${memory.toLocaleString("en")} MB`]
 }
 
-const row = table(
-  "Backend",
-  "Tools",
-  "Schema by",
-  "Read-only, tool limits",
-  "Web search",
-  "Version tested",
-  "A run of one call",
-  "Each further call",
-  `Memory at ${AGENTS}`,
-)
-for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUPPORT)) {
+const row = table("Backend", "Version", "A run of one call", "Each further call", `Memory at ${AGENTS}`)
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PROGRAMS)) {
   if (PROGRAMS[name] && lacks(PROGRAMS[name])) continue
-  row(TITLES[name] ?? `\`${name}\``, ...SUPPORT[name], ...(await measure(name)))
+  row(TITLES[name] ?? `\`${name}\``, ...(await measure(name)))
 }
