@@ -36,7 +36,7 @@ export interface Setting {
   /** The script's absolute path. */
   readonly path: string
   readonly place: Place
-  readonly config: Pick<Config, "aliases" | "tiers" | "maxAgents">
+  readonly config: Pick<Config, "aliases" | "backends" | "tiers" | "maxAgents">
 }
 
 /** A script under audit. */

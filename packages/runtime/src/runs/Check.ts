@@ -4,6 +4,7 @@ import * as Result from "effect/Result"
 import { readFileSync, writeFileSync } from "node:fs"
 import { type Audited, auditScript } from "../audit/Audit.ts"
 import { fixScript } from "../audit/Fix.ts"
+import { backendNames } from "../backends/Kinds.ts"
 import { readConfig } from "../catalog/Config.ts"
 import { shownPath, statOf } from "../Files.ts"
 import type { WorkflowFile } from "../FrontEnd.ts"
@@ -71,9 +72,7 @@ export const checkText = Effect.fnUntraced(function* (
   fix = false,
 ): Effect.fn.Return<Checked, Rejected> {
   if (kindOf(read.path) === "script") return yield* checkScript(read, fix)
-  const [{ checkTask }, { backendNames }] = yield* Effect.promise(() =>
-    Promise.all([import("../task/Check.ts"), import("../backends/Kinds.ts")]),
-  )
+  const { checkTask } = yield* Effect.promise(() => import("../task/Check.ts"))
   return {
     file: read.file,
     source: read.source,

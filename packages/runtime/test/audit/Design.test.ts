@@ -138,6 +138,11 @@ rule("worktree-needless", {
 rule("model-unknown", {
   "each model that a call may have": "return agent('a', { model: args ? 'haiko' : 'sonet' }) //! major major",
   "a slip": "const ask = (model) => agent('a', { model }) //!\nawait ask('sonet')",
+  "a mistyped backend": "return agent('a', { model: 'codx:gpt-5' }) //!",
+  "a backend of the user's, and an id with a colon": [
+    "return agent('a', { model: args ? 'codx:gpt-5' : 'qwen3:8b' })",
+    { config: { backends: { codx: { url: "http://localhost:1" } } } },
+  ],
   "other names": [
     "for (const _ of files) await agent('a', { model: args ? 'inherit' : files ? 'claude-opus-4-1' : args ? 'codex:opus' : files ? 'o3' : args ? 'opal' : undefined })",
     { config: { tiers: { opal: "x" } } },

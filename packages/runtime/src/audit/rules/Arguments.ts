@@ -2,13 +2,15 @@
 import { defaultSettings, Effort, OPEN_ITEMS } from "@convoke/core/engine"
 import type { AnyNode } from "acorn"
 import { distance } from "fastest-levenshtein"
+import { backendNames } from "../../backends/Kinds.ts"
 import { TIERS } from "../../backends/models/Names.ts"
+import { slipIn } from "../../backends/Prefix.ts"
 import { didYouMean } from "../../Suggest.ts"
 import { namesOf, optionNode, optionOf } from "../flow/Answers.ts"
 import { type FanOut, stagesOf, timesOf } from "../flow/Facts.ts"
 import { isNullish, optionsOf, type Value } from "../flow/Value.ts"
 import { argumentOf, methodOf } from "../Outline.ts"
-import { type Edit, insert, quote, type Rule, type Subject, textOf } from "../Rule.ts"
+import { type Edit, insert, type Objection, quote, type Rule, type Subject, textOf } from "../Rule.ts"
 
 const OPTIONS = "label phase schema model effort agentType isolation stallMs disallowedTools bashCommandClamp".split(
   " ",
@@ -59,15 +61,24 @@ const agentArguments: Rule = function* ({ facts }) {
   }
 }
 
+const slipInModel = (
+  model: string,
+  backends: ReadonlyArray<string>,
+): Pick<Objection, "message" | "fix"> | undefined => {
+  const slip = slipIn(model, backends)
+  if (slip?.sure) return { message: slip.message, fix: "Correct the name, or define that backend in your config." }
+  const near = TIERS.concat("inherit").find((alias) => distance(alias, model.toLowerCase()) <= 2)
+  return near ? { message: `There is no model ${JSON.stringify(model)}.`, fix: `Did you mean "${near}"?` } : undefined
+}
+
 const options: Rule = function* ({ facts, config }) {
   const aliases = [...TIERS, "inherit", ...Object.keys({ ...config.tiers, ...config.aliases })]
+  const backends = backendNames(config)
   for (const call of facts.calls) {
     for (const model of namesOf(call, "model").filter((name) => !aliases.includes(name))) {
-      const near = TIERS.concat("inherit").find((alias) => distance(alias, model.toLowerCase()) <= 2)
-      if (near === undefined) continue
-      const message = `There is no model ${JSON.stringify(model)}.`
+      const slip = slipInModel(model, backends)
       const at = optionNode(call, "model")
-      yield { rule: "model-unknown", at, cause: `${at.start} ${model}`, message, fix: `Did you mean "${near}"?` }
+      if (slip) yield { rule: "model-unknown", at, cause: `${at.start} ${model}`, ...slip }
     }
     for (const [key, { node, value }] of call.options?.shape.kind === "object" ? call.options.shape.fields : []) {
       if (OPTIONS.includes(key) || key.startsWith("_") || !node || facts.consumed.has(node) || isNullish(value))
