@@ -26,8 +26,8 @@ export interface Asked {
 export type Move =
   | { readonly text: string }
   | { readonly json: unknown }
-  /** `unmetered` reports 0 tokens, as some local servers do. */
-  | { readonly tool: string; readonly input: object; readonly unmetered?: true }
+  /** Some local servers report 0 tokens, and some leave usage out. */
+  | { readonly tool: string; readonly input: object; readonly usage?: "zero" | "absent" }
   /** For Codex's models that reach every tool through JavaScript. */
   | { readonly code: string }
   | { readonly error: "busy" | "quota" | "login" }
@@ -201,8 +201,11 @@ const play = (response: ServerResponse, protocol: Protocol, move: Move, asked: A
         ? { tool: answerTool, input: move.json as object }
         : { text: JSON.stringify(move.json) }
       : { ...move, ...("tool" in move && { tool: offered(move.tool) ?? move.tool }) }
-  const metered = (key: string, value: unknown): unknown =>
-    "unmetered" in move && /(_tokens|TokenCount)$/.test(key) ? 0 : value
+  const usage = "usage" in move ? move.usage : undefined
+  const metered = (key: string, value: unknown): unknown => {
+    if (usage === "absent" && key.startsWith("usage")) return undefined
+    return usage === "zero" && /(_tokens|TokenCount)$/.test(key) ? 0 : value
+  }
   const emit: Emit = (data) =>
     response.write(`${"type" in data ? `event: ${String(data.type)}\n` : ""}data: ${JSON.stringify(data, metered)}\n\n`)
   protocol.reply(emit, said, asked)

@@ -184,7 +184,7 @@ const HANDLERS: Readonly<Record<string, Handler<Context>>> = {
       }),
     },
     ({ tokenUsage: { total, last } }, { agent, state }) => {
-      if (total.totalTokens === 0) return agent.replied()
+      if (last.inputTokens + last.outputTokens === 0) return agent.replied()
       // It repeats itself when only the rate limits have changed.
       if (total.totalTokens === state.totalTokens) return Effect.void
       state.totalTokens = total.totalTokens

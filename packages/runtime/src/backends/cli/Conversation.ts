@@ -27,6 +27,8 @@ interface Live {
 const STOPPED = { output: "[Interrupted.]", failed: true }
 /** How long a CLI has to confirm an interruption. */
 const STOP_MS = 3000
+/** A CLI may report no reply that came without usage. So this many tools count as a turn, whatever it reports. */
+const TOOLS_PER_TURN = 32
 
 const begin = Effect.fnUntraced(function* (
   driver: Driver,
@@ -38,21 +40,28 @@ const begin = Effect.fnUntraced(function* (
   let state: "idle" | "busy" | "stopping" = "idle"
   let paid = false
   let turns = 0
-  /** Whether the next tool is the first of a reply. */
-  let fresh = true
+  let toolsInReply = 0
+  let endings = 0
 
   const beforeTool = Effect.suspend(() => {
-    if (!fresh || state === "stopping") return Effect.void
-    fresh = false
+    if (state === "stopping" || toolsInReply++ % TOOLS_PER_TURN > 0) return Effect.void
     paid = true
     return ++turns < request.maxTurns ? monitor.beforeTurn : outOfTurns(request)
   })
+
+  const behindEvents = (job: Job): Job =>
+    Effect.suspend(() => {
+      if (state === "stopping" || thread.catchUp === undefined) return job
+      const before = endings
+      // The turn's end may be among those events, and the next turn must not take up its tool calls.
+      return Effect.map(thread.catchUp, () => post(Effect.suspend(() => (endings === before ? job : Effect.void))))
+    })
 
   const thread: Thread = yield* driver.open({
     ...brief,
     tools: toolbox.definitions,
     post,
-    postBehind: (job) => post(Effect.suspend(() => Effect.map(thread.catchUp ?? Effect.void, () => post(job)))),
+    postBehind: (job) => post(behindEvents(job)),
     beforeTool,
     useTool: (name, input) =>
       state === "stopping"
@@ -60,7 +69,8 @@ const begin = Effect.fnUntraced(function* (
         : Effect.flatMap(beforeTool, () => toolbox.run(crypto.randomUUID(), name, input)),
     replied: (used) =>
       Effect.suspend(() => {
-        fresh = paid = true
+        toolsInReply = 0
+        paid = true
         return used ? monitor.used(used.model, used.tokens, used.usd) : Effect.void
       }),
     retrying: (error) => {
@@ -80,13 +90,14 @@ const begin = Effect.fnUntraced(function* (
       const ending = yield* job
       if (ending === undefined) continue
       state = "idle"
+      endings++
       return ending
     }
   })
 
   const turn = Effect.fnUntraced(function* (text: string): Effect.fn.Return<Reply, BackendError> {
     state = "busy"
-    fresh = true
+    toolsInReply = 0
     yield* thread.send(text)
     const ending = yield* untilEnd
     if (typeof ending !== "string") return yield* ending

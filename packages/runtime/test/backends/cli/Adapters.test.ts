@@ -48,6 +48,17 @@ describe.skipIf(lacks("codex"))("codex", () => {
     expect(requests[0].tools).toContain("web_search")
   })
 
+  it("counts 32 tools as a turn on a server that leaves usage out", async () => {
+    await using subject = await startSubject("codex")
+    const read = (number) => ({ tool: "Read", input: { file_path: subject.path(`${number}.txt`) }, usage: "absent" })
+    const { problems, requests } = await subject.ask(
+      (_, number) => (number < 40 ? read(number) : DONE),
+      {},
+      { maxTurns: 2 },
+    )
+    expect([problems.join(), requests.length]).toEqual([expect.stringContaining("2 turns"), 33])
+  })
+
   it("uses a stored login, on a server that takes no WebSocket", async () => {
     await using subject = await startSubject("codex", {
       files: { "~/.codex/auth.json": '{ "OPENAI_API_KEY": "stored" }' },

@@ -145,10 +145,11 @@ for (const [name, program] of Object.entries(PROGRAMS)) {
       expect([problems.join(), requests.length]).toEqual([expect.stringContaining("4 turns"), 4])
     })
 
-    where(lent)("keeps the turn limit on a server that counts no tokens", async () => {
-      const moves = (_, number) => (number < 6 ? { ...read(`${number}.txt`), unmetered: true } : DONE)
-      const { problems, requests } = await subject.ask(moves, {}, { maxTurns: 3 })
-      expect([problems.join(), requests.length]).toEqual([expect.stringContaining("3 turns"), 3])
+    where(lent)("keeps the turn limit through replies that report 0 tokens", async () => {
+      const usages = ["zero", undefined, "zero", "zero", "zero", "zero"]
+      const moves = [...usages.map((usage, index) => ({ ...read(`${index}.txt`), usage })), DONE]
+      const { problems, requests } = await subject.ask(moves, {}, { maxTurns: 4 })
+      expect([problems.join(), requests.length]).toEqual([expect.stringContaining("4 turns"), 4])
     })
 
     where(!lent)("refuses a limit that it cannot enforce", async () => {
