@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { Config } from "../catalog/Config.ts"
 import type { Place } from "../Place.ts"
-import { Rejected } from "../Rejected.ts"
+import { reject, type Rejected } from "../Rejected.ts"
 import type { RunOptions } from "../runs/RunOptions.ts"
 import { didYouMean } from "../Suggest.ts"
 import type { BackendKind } from "./BackendKind.ts"
@@ -27,12 +27,8 @@ export const chooseBackend = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Chosen, Rejected> {
   const candidates = kinds.filter((kind) => name === undefined || kind.name.toLowerCase() === name.toLowerCase())
   if (name !== undefined && candidates.length === 0) {
-    return yield* new Rejected({
-      message: noSuchBackend(
-        name,
-        kinds.map((kind) => kind.name),
-      ),
-    })
+    const names = kinds.map((kind) => kind.name)
+    return yield* reject(noSuchBackend(name, names))
   }
   const obstacles: Array<string> = []
   for (const kind of candidates) {
@@ -41,7 +37,7 @@ export const chooseBackend = Effect.fnUntraced(function* (
     obstacles.push(`${kind.name}: ${found.detail.replace(/\.$/, "")}. ${found.fix}`)
   }
   const opening = name === undefined ? "No backend is ready. Set one up, or try --dry-run.\n" : "Cannot use "
-  return yield* new Rejected({ message: opening + obstacles.join("\n") })
+  return yield* reject(opening + obstacles.join("\n"))
 })
 
 /** Refuses a resume that moves to another backend and would keep a `--model` that only the old one has. */
@@ -57,5 +53,5 @@ export const checkKeptModel = (
     TIERS.includes(plainName(model)) ||
     (model.includes(":") && backendNames(config).includes(splitTarget(model).backend))
   const message = `The run has --model ${model}, which it was given for ${from}. Pass --model too: a tier such as sonnet, or a model that ${to} has.`
-  return portable ? Effect.void : Effect.fail(new Rejected({ message }))
+  return portable ? Effect.void : Effect.fail(reject(message))
 }

@@ -17,9 +17,9 @@ export const slipIn = (
   backends: ReadonlyArray<string>,
 ): { readonly sure: boolean; readonly message: string } | undefined => {
   const { backend, model } = splitTarget(given)
-  if (!given.includes(":") || backends.includes(backend)) return undefined
+  if (!given.includes(":") || backends.includes(backend) || TAG.test(model ?? "")) return undefined
   const message = noSuchBackend(backend, backends)
   if (model === undefined || TIERS.includes(plainName(model))) return { sure: true, message }
-  if (TAG.test(model) || didYouMean(backend, backends) === "") return undefined
+  if (didYouMean(backend, backends) === "") return undefined
   return { sure: VENDORS_MODEL.test(model), message }
 }

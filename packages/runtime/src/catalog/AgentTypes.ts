@@ -3,6 +3,7 @@ import { type AgentType, Effort } from "@convoke/core/engine"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import { basename, dirname, join, relative, sep } from "node:path"
+import { TIERS } from "../backends/models/Names.ts"
 import { filesIn, once, type PassedOver, readText, shownPath } from "../Files.ts"
 import type { Place } from "../Place.ts"
 import { claudeFolders, type Scope } from "./Folders.ts"
@@ -64,11 +65,12 @@ const toolsIn = (value: unknown): ReadonlyArray<string> | undefined => {
 
 const typeFrom = (name: string, field: Document["field"], body: string): AgentType => {
   const tools = toolsIn(field("tools"))
+  const model = textOf(field("model"))
   const maxTurns = Number(keywordOf(field("maxTurns")))
   return {
     name,
     instructions: body || undefined,
-    model: textOf(field("model"))?.replace(/^(?:haiku|sonnet|opus|fable|inherit)$/i, (tier) => tier.toLowerCase()),
+    model: [...TIERS, "inherit"].find((tier) => tier === model?.toLowerCase()) ?? model,
     effort: Effort.literals.find((effort) => effort === keywordOf(field("effort"))),
     tools: tools?.includes("*") ? undefined : tools,
     disallowedTools: toolsIn(field("disallowedTools")),

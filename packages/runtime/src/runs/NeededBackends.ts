@@ -7,7 +7,7 @@ import type { BackendKind } from "../backends/BackendKind.ts"
 import { chooseBackend } from "../backends/Choose.ts"
 import type { Loaded } from "../FrontEnd.ts"
 import type { Place } from "../Place.ts"
-import { Rejected } from "../Rejected.ts"
+import { reject, type Rejected } from "../Rejected.ts"
 
 type NameFor = NonNullable<Backends["Service"]["nameFor"]>
 
@@ -38,15 +38,15 @@ export const checkBackends = Effect.fnUntraced(function* (
   nameFor: NameFor,
 ): Effect.fn.Return<void, Rejected | JournalError> {
   const faults: Array<string> = []
+  const recorded = earlier && (yield* Effect.cached(recordedIn(earlier, nameFor)))
   for (const [name, uses] of Map.groupBy(loaded.needsBackends ?? [], ({ backend, model }) => nameFor(backend, model))) {
     const found = yield* Effect.result(chooseBackend(kinds, name, place))
     if (Result.isSuccess(found)) continue
     const fault = `${uses[0]!.user} ${found.failure.message}`
     // Only the replay can tell whether the journal has every call that a resume will make there.
-    const mayBeRecorded =
-      earlier && (uses.every(({ mayGoUnused }) => mayGoUnused) || (yield* recordedIn(earlier, nameFor)).has(name))
+    const mayBeRecorded = recorded && (uses.every(({ mayGoUnused }) => mayGoUnused) || (yield* recorded).has(name))
     if (mayBeRecorded) warn(`${fault} Until then, new calls to it fail.`)
     else faults.push(`${fault} Or name another provider.`)
   }
-  if (faults.length > 0) return yield* new Rejected({ message: faults.join("\n") })
+  if (faults.length > 0) return yield* reject(faults.join("\n"))
 })

@@ -20,7 +20,7 @@ import { type Config, readConfig } from "../catalog/Config.ts"
 import type { Loaded } from "../FrontEnd.ts"
 import type { Policy } from "../permissions/Policy.ts"
 import type { Place } from "../Place.ts"
-import { Rejected } from "../Rejected.ts"
+import { reject, type Rejected } from "../Rejected.ts"
 import { traceRun, wantsTraces } from "../traces/Traces.ts"
 import { withHeapWatch } from "./Heap.ts"
 import { load, type Origin, type Sourced } from "./Load.ts"
@@ -89,10 +89,10 @@ export const prepare = Effect.fnUntraced(
       const by = config.disabled
         ? `"disabled" in the config`
         : "CONVOKE_DISABLE, which is also set for Convoke's own agents"
-      return yield* new Rejected({ message: `Runs are turned off here by ${by}.` })
+      return yield* reject(`Runs are turned off here by ${by}.`)
     }
     if ((JSON.stringify(args)?.length ?? 0) > MAX_ARGS_LENGTH) {
-      return yield* new Rejected({ message: "The args are over the limit of 16 MB. Pass the path of a file instead." })
+      return yield* reject("The args are over the limit of 16 MB. Pass the path of a file instead.")
     }
 
     const names = backendNames(config, input.backends)
@@ -105,7 +105,7 @@ export const prepare = Effect.fnUntraced(
     const backends = [...names, ...Object.keys(loaded.backends ?? {})]
     const slip = settings.model === undefined ? undefined : slipIn(settings.model, backends)
     if (slip?.sure && input.options.queue === undefined)
-      return yield* new Rejected({ message: `The model "${settings.model}" cannot be used. ${slip.message}` })
+      return yield* reject(`The model "${settings.model}" cannot be used. ${slip.message}`)
     const warnings = [...(loaded.warnings ?? [])]
     let warn = (text: string): void => void warnings.push(text)
     const onlyPlans = again?.onlyPlans === true
@@ -153,5 +153,5 @@ export const prepare = Effect.fnUntraced(
     warn = attempt.warn
     return { attempt, loaded, settings, options, backend, policy }
   },
-  Effect.mapError(({ message }) => new Rejected({ message })),
+  Effect.mapError(({ message }) => reject(message)),
 ) satisfies (input: Preparation) => Effect.Effect<Prepared, Rejected, Scope.Scope>
