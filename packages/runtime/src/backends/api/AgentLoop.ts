@@ -71,7 +71,6 @@ export const converse = ({ earlier, ...agent }: Agent): Conversation => {
   const setting = hash("sha256", JSON.stringify([systemPrompt, tools]), "base64url").slice(0, 11)
   /** Whether the provider would not take the schema as a tool's, so that the answer comes as JSON text. */
   let quoted = false
-  const isAnswer = (call: ToolCall): boolean => schema !== undefined && call.name === ANSWER_TOOL
 
   let messages: Array<Message> = [userMessage(request.prompt, request.media)]
   let requests = 0
@@ -105,7 +104,8 @@ export const converse = ({ earlier, ...agent }: Agent): Conversation => {
   /** The result of a call that must not run. */
   const refusalOf = (call: ToolCall): ToolResult | undefined => {
     if (begun.has(call)) return INTERRUPTED
-    if (isAnswer(call)) return { output: `Only the first call of ${ANSWER_TOOL} counts.`, failed: true }
+    if (latest?.answer && call.name === ANSWER_TOOL)
+      return { output: `Only the first call of ${ANSWER_TOOL} counts.`, failed: true }
     return call.argumentsError === undefined ? undefined : { output: call.argumentsError, failed: true }
   }
 
@@ -173,12 +173,13 @@ export const converse = ({ earlier, ...agent }: Agent): Conversation => {
     }
   })
 
-  const accept = (message: AssistantMessage): Latest => {
+  /** A stored reply may be to an earlier send, which had a schema although this one has none, or the other way round. */
+  const accept = (message: AssistantMessage, mayAnswerByTool: boolean): Latest => {
     turnsLeft--
     mustCall = undefined
     const text = textOf(message)
     const calls = message.content.filter((part) => part.type === "toolCall")
-    const answer = calls.find(isAnswer)
+    const answer = calls.find(({ name }) => mayAnswerByTool && name === ANSWER_TOOL)
     messages.push(message)
     const final = answer !== undefined || calls.length === 0
     return { text, answer, waiting: calls.filter((call) => call !== answer), final }
@@ -220,7 +221,7 @@ export const converse = ({ earlier, ...agent }: Agent): Conversation => {
       case "Reply":
         passOver(Infinity)
         if (latest?.final) reopen(undefined)
-        latest = accept(toMessage(entry, setting))
+        latest = accept(toMessage(entry, setting), entry.final)
         return
       case "ToolUse":
       case "ToolResult": {
@@ -249,7 +250,7 @@ export const converse = ({ earlier, ...agent }: Agent): Conversation => {
     while (true) {
       if (latest === undefined) {
         const message = yield* ask()
-        latest = accept(message)
+        latest = accept(message, schema !== undefined)
         if (!monitor.turns && !latest.final && latest.text !== "") monitor.said(latest.text)
         yield* keep(toReply(message, latest.final, setting))
       }

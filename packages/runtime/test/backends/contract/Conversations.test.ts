@@ -18,6 +18,11 @@ for (const [name, program] of Object.entries(PROGRAMS)) {
     const first = await subject.run(talk("prompt-two"), [{ json: { word: "answer-one" } }, { text: "answer-two" }])
     expect(first.value).toEqual([{ word: "answer-one" }, "answer-two"])
     expect(first.requests.map(wordsIn)).toEqual([["prompt-one"], ["prompt-one", "answer-one", "prompt-two"]])
+    expect(
+      JSON.stringify(
+        first.requests[1].body.messages ?? first.requests[1].body.input ?? first.requests[1].body.contents,
+      ),
+    ).not.toMatch(/call was interrupted|"is_error":true/)
 
     const edited = await subject.run(talk("prompt-edited"), [{ text: "new" }], { journal: first.journal })
     expect(edited.value).toEqual([{ word: "answer-one" }, "new"])
