@@ -21,7 +21,7 @@ export const whyUnmet = (
     return `there is no tool "${unknown}". Name ${known}, or give the value that tool() made.`
   }
   if (customTools && !backend.takesCustomTools)
-    return `${backend.name} cannot give an agent tools of your own here. They need a model API or a built-in agent CLI, and no queue.`
+    return `${backend.name} cannot give an agent tools of your own here. They need a model API, an agent CLI or an ACP agent, and no queue.`
   const hasMedia = media !== undefined || thread?.sends.some((send) => send.isAnswered && send.media)
   if (hasMedia && !backend.takesMedia)
     return `${backend.name} takes no image or PDF in a prompt. Send this call to a model API or to claude.`

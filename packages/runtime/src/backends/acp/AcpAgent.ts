@@ -5,11 +5,13 @@ import * as Schema from "effect/Schema"
 import { Warnings } from "../../host/Warnings.ts"
 import { type Adapter, type Agent, nearestEffort } from "../cli/Driver.ts"
 import type { Rpc } from "../cli/Rpc.ts"
+import { startToolServer } from "../cli/ToolServer.ts"
 import { failure } from "../kit/Failures.ts"
 import { maybe, Text } from "../kit/Fields.ts"
 import { makeProcessPool } from "../kit/ProcessPool.ts"
 import { acpGate } from "./AcpGate.ts"
-import { acpThread, startAcp } from "./AcpSession.ts"
+import { type AcpProcess, acpThread, startAcp } from "./AcpSession.ts"
+import { serverAt } from "./LentTools.ts"
 
 /** ACP agents differ in size, so this assumes a large one. */
 const PROCESS_MEGABYTES = 500
@@ -56,7 +58,8 @@ export const acpAgent: Adapter = {
   drive: Effect.fnUntraced(function* (launch) {
     const { name } = launch
     const warn = yield* Warnings
-    const { concurrency, take } = yield* makeProcessPool<Rpc, BackendError>(launch.name, PROCESS_MEGABYTES)
+    const serveTools = yield* startToolServer
+    const { concurrency, take } = yield* makeProcessPool<AcpProcess, BackendError>(launch.name, PROCESS_MEGABYTES)
     return {
       tiers: {},
       concurrency,
@@ -64,7 +67,8 @@ export const acpAgent: Adapter = {
         const { request } = agent
         warn(`${name} uses its own tools and settings. Convoke's rules apply only when it asks for permission.`)
         const rpc = yield* take(name, startAcp(launch))
-        const session = yield* rpc.ask("session/new", { cwd: request.folder, mcpServers: [] }, Session)
+        const mcpServers = agent.tools.length > 0 ? [serverAt(yield* serveTools(agent), rpc.takesHttp)] : []
+        const session = yield* rpc.ask("session/new", { cwd: request.folder, mcpServers }, Session)
         const model = (yield* configure(rpc, session, request)) ?? name
         return yield* acpThread(rpc, session.sessionId, agent, { model, ...(yield* acpGate(agent)) })
       }),

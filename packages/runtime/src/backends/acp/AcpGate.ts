@@ -12,6 +12,7 @@ import { refuseSecrets, secretsBelow } from "../../permissions/Secrets.ts"
 import { makeSeenFiles, openUses } from "../../permissions/SeenFiles.ts"
 import type { Agent } from "../cli/Driver.ts"
 import type { Dialect, ToolCall } from "./AcpSession.ts"
+import { isLent } from "./LentTools.ts"
 
 interface Use {
   readonly tool: string
@@ -93,8 +94,11 @@ export const acpGate = Effect.fnUntraced(function* (
   yield* Effect.addFinalizer(() => Effect.sync(uses.endAll))
   const calls = new Map<string, ToolCall>()
   const started = new Set<string>()
+  /** The calls that the toolbox checks and reports. A later title may be the model's words, so only the first counts. */
+  const lent = new Set<string>()
 
   const merge = (update: ToolCall): ToolCall => {
+    if (!calls.has(update.toolCallId) && isLent(update, agent.tools)) lent.add(update.toolCallId)
     const given = Object.entries(update).filter(([, value]) => Predicate.isNotNullish(value))
     const call = { ...calls.get(update.toolCallId), ...Object.fromEntries(given) } as ToolCall
     calls.set(call.toolCallId, call)
@@ -116,6 +120,7 @@ export const acpGate = Effect.fnUntraced(function* (
       const { toolCallId: id, status, content } = call
       // A pending call's input may still be incomplete.
       if ((status ?? "pending") === "pending") return
+      if (lent.has(id)) return status === "in_progress" ? undefined : yield* agent.replied()
       // Agents seldom ask before they read, and what they read counts all the same.
       if (!started.has(id)) {
         const decisions = usesOf(call, asker.folder).map(({ tool, input }) => decide(asker, tool, input))
@@ -136,6 +141,7 @@ export const acpGate = Effect.fnUntraced(function* (
     }),
     permits: Effect.fnUntraced(function* (update) {
       const call = merge(update)
+      if (lent.has(call.toolCallId)) return true
       const grants: Array<Grant> = []
       for (const { tool, input } of usesOf(call, asker.folder)) {
         const judged = yield* judge(asker, monitor, tool, input)

@@ -60,15 +60,24 @@ const errorOf = ({ code, message, data }: Fault): BackendError => {
   return classify({ message: text, status }, code === INTERNAL_ERROR ? "crashed" : "rejected")
 }
 
+const Initialized = Schema.Struct({
+  agentCapabilities: maybe(Schema.Struct({ mcpCapabilities: maybe(Schema.Struct({ http: maybe(Schema.Boolean) })) })),
+})
+
+export interface AcpProcess extends Rpc {
+  /** Whether it can reach an MCP server by its address. */
+  readonly takesHttp: boolean
+}
+
 /** Starts an agent's process. It is offered no files and no terminal of ours. */
-export const startAcp = (launch: Launch): Effect.Effect<Rpc, BackendError, Scope.Scope> =>
-  Effect.tap(startRpc(launch, { classify: errorOf }), (rpc) =>
-    rpc.tell("initialize", {
-      protocolVersion: 1,
-      clientCapabilities: {},
-      clientInfo: { name: "convoke", version: "1" },
-    }),
-  )
+export const startAcp = Effect.fnUntraced(function* (
+  launch: Launch,
+): Effect.fn.Return<AcpProcess, BackendError, Scope.Scope> {
+  const rpc = yield* startRpc(launch, { classify: errorOf })
+  const hello = { protocolVersion: 1, clientCapabilities: {}, clientInfo: { name: "convoke", version: "1" } }
+  const { agentCapabilities } = yield* rpc.ask("initialize", hello, Initialized)
+  return { ...rpc, takesHttp: agentCapabilities?.mcpCapabilities?.http === true }
+})
 
 /** What is particular to an agent. */
 export interface Dialect {

@@ -6,7 +6,6 @@ import { Place } from "../../host/Place.ts"
 import { Warnings } from "../../host/Warnings.ts"
 import { decide } from "../../permissions/Decide.ts"
 import { Briefing } from "../../project/Briefing.ts"
-import type { Toolbox } from "../../tools/Tool.ts"
 import { makeAgentKit } from "../kit/AgentKit.ts"
 import type { BackendServices, BackendSetup } from "../kit/BackendKind.ts"
 import { failure, requirePrompt } from "../kit/Failures.ts"
@@ -21,16 +20,20 @@ import { lastAnswer } from "./Recap.ts"
 import { askForJson, replyOf } from "./TextAnswer.ts"
 import { makeTranscript } from "./Transcript.ts"
 
-const NO_TOOLS: Toolbox = { definitions: [], run: () => Effect.succeed({ output: "No such tool.", failed: true }) }
-
 const ELSEWHERE = "Your tools act in the working folder named above. Disregard any other that is mentioned to you."
 
 /** The limit of a request that only lent tools can enforce, if it has one. */
 const restrictionOf = ({ readOnly, tools, disallowedTools, bashCommandClamp }: AgentRequest): string | undefined => {
   if (readOnly) return "read-only"
-  if (tools !== undefined || disallowedTools.length > 0) return "to a list of tools"
+  if (tools?.includes("*") === false || disallowedTools.length > 0) return "to a list of tools"
   return bashCommandClamp && "to a list of commands"
 }
+
+/** For an agent that has tools of its own, and is lent only the workflow's. */
+const withOnlyCustomTools = (request: AgentRequest): AgentRequest => ({
+  ...request,
+  tools: request.customTools?.map(({ name }) => name) ?? [],
+})
 
 /** The backend for one run, on the CLI at `program`. */
 export const cliBackend = Effect.fnUntraced(function* (
@@ -60,7 +63,7 @@ export const cliBackend = Effect.fnUntraced(function* (
     announcesWrites: !ownTools,
     announcesReads: !ownTools,
     continues: true,
-    takesCustomTools: !ownTools,
+    takesCustomTools: true,
     concurrency: driver.concurrency,
     reportsCost: driver.reportsCost,
     model,
@@ -69,7 +72,10 @@ export const cliBackend = Effect.fnUntraced(function* (
       const restriction = ownTools && restrictionOf(request)
       if (restriction) {
         const message = `${name} decides for itself when to ask, so its agents cannot be kept ${restriction}.`
-        return yield* failure("rejected", `${message} Send this call to another backend.`)
+        const orAll = restrictionOf({ ...request, tools: undefined })
+          ? ""
+          : ', or add "*" to its tools so that it keeps all of its own'
+        return yield* failure("rejected", `${message} Send this call to another backend${orAll}.`)
       }
       const briefing = yield* Briefing
       const { instructions, hooks } = briefing
@@ -91,7 +97,7 @@ export const cliBackend = Effect.fnUntraced(function* (
         system: system.filter(Boolean).join("\n\n"),
         // The CLI searches without asking, so no guard would see it.
         searchesWeb: decide(asker, "WebSearch", {}).allowed && hooks.guardsOf("WebSearch").length === 0,
-        toolbox: ownTools ? NO_TOOLS : yield* toolboxFor(request, transcript.monitor, [], earlier),
+        toolbox: yield* toolboxFor(ownTools ? withOnlyCustomTools(request) : request, transcript.monitor, [], earlier),
       }
       const threads = yield* conversationOf(brief.request, transcript.monitor, () => startThread(driver, brief))
       let unchecked = lastAnswer(earlier)

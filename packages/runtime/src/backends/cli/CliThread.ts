@@ -70,7 +70,9 @@ export const startThread = Effect.fnUntraced(function* (
     transcript.turns() < request.maxTurns ? monitor.beforeTurn : outOfTurns(request),
   )
 
-  const unrun = ownTools ? [] : stillToRun(transcript.entries)
+  const unrun = stillToRun(transcript.entries).filter(
+    ({ tool }) => !ownTools || toolbox.definitions.some(({ name }) => name === tool),
+  )
   if (unrun.length > 0) yield* checkLimits
   for (const { id, tool, input } of unrun) yield* toolbox.run(id, tool, input)
 

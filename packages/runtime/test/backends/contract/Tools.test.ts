@@ -4,6 +4,7 @@ import { Effect, Schema } from "effect"
 import { writeFileSync } from "node:fs"
 import { beforeAll, describe, expect, it } from "vitest"
 import { lacks, PROGRAMS } from "../../../../../test-support/Clis.ts"
+import { acpBackend } from "../../../src/backends/AgentClis.ts"
 import { startSubject } from "./Harness.ts"
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg=="
@@ -29,20 +30,39 @@ const lookUp = tool("lookUp", {
   run: ({ id }) => (id === 1 ? Effect.succeed({ name: "LOVELACE" }) : Effect.fail(new Error("NOBODY there"))),
 })
 
-for (const [name, program] of Object.entries(PROGRAMS)) {
+const { acp, ...LENT_ALL_TOOLS } = PROGRAMS
+
+/** Makes an agent say that it takes no MCP server by address. */
+const WITHOUT_HTTP = ["sh", "-c", `opencode acp | sed -u 's/"http":true/"http":false/'`]
+
+describe.each([
+  ["opencode", "acp", [acp, "acp"]],
+  ["opencode without HTTP", "acp", WITHOUT_HTTP],
+  ["gemini", "gemini", ["gemini", "--acp", "--skip-trust", "--model=gemini-3.8-flash"]],
+  ["copilot", "copilot", ["copilot", "--acp"]],
+])("%s as an ACP agent", (_, login, argv) => {
+  it.skipIf(lacks(PROGRAMS[login]))("is lent tools of your own, if it may keep its own too", async () => {
+    await using subject = await startSubject(login, { kind: acpBackend(login, argv) })
+    const refused = await subject.ask([DONE], { tools: [lookUp] })
+    expect([refused.error, refused.requests]).toEqual([expect.stringContaining('add "*" to its tools'), []])
+
+    const moves = ({ tools }, id) =>
+      id > 2 ? DONE : { tool: tools.find((it) => it.endsWith("lookUp")), input: { id } }
+    const { value, error, requests, events } = await subject.ask(moves, { tools: [lookUp, "*"] })
+    expect(value ?? error).toBe("done")
+    expect(requests[2].text).toMatch(/LOVELACE.*NOBODY there/s)
+    expect(events("ToolStarted")).toMatchObject([1, 2].map((id) => ({ tool: "lookUp", input: { id }, writes: false })))
+    expect(events("ToolDenied")).toEqual([])
+  })
+})
+
+for (const [name, program] of Object.entries(LENT_ALL_TOOLS)) {
   describe.skipIf(program !== undefined && lacks(program))(name, () => {
     let subject
     beforeAll(async () => {
       subject = await startSubject(name, { files: { "AGENTS.md": "The motto is PERIWINKLE." } })
       return () => subject[Symbol.asyncDispose]()
     })
-
-    if (name === "acp") {
-      return it("refuses a tool of your own", async () => {
-        const { error, requests } = await subject.ask([DONE], { tools: [lookUp] })
-        expect([error, requests]).toEqual([expect.stringContaining("cannot give an agent tools of your own"), []])
-      })
-    }
 
     it("gives an agent its own tool and instructions and nothing else, and streams its text", async () => {
       const moves = [1, 2].map((id) => ({ tool: "lookUp", input: { id } }))
