@@ -2,6 +2,7 @@
 import type { AgentRequest, Backend, BackendError, Conversation } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import { randomUUID } from "node:crypto"
+import { once } from "../host/Files.ts"
 import { projectRoot } from "../host/Folders.ts"
 import { Place } from "../host/Place.ts"
 import { withoutProviderKeys } from "../host/ProviderKeys.ts"
@@ -114,11 +115,10 @@ export const makeWithProject = Effect.fnUntraced(function* (projectIn: ProjectIn
         skillIndex(
           skillsIn(projectRoot(here), folder, warn).filter((it) => decideSkill(asker, { skill: it.name }).allowed),
         )
+      const onTheWay = once(() => instructionsOnTheWay(here, warn, project.instructions, project.excludes, skillsAt))
       const briefing: Briefing = {
         instructions: request.projectInstructions ? standingInstructions(project) : "",
-        instructionsAt: request.projectInstructions
-          ? instructionsOnTheWay(here, warn, project.instructions, project.excludes, skillsAt)
-          : () => [],
+        instructionsAt: (files) => (request.projectInstructions ? onTheWay()(files) : []),
         skills,
         barredSkills,
         env: project.env,

@@ -53,6 +53,7 @@ export const hookScripts = (
   place: Place,
   folder: string,
 ): ReadonlyArray<string> => {
+  if (commands.length === 0) return []
   const roots = [projectRoot(place), projectRoot({ folder })]
   const paths = commands.flatMap(({ argv, projectFolder, pluginFolder }) => {
     const tops = [place.folder, folder, ...roots.flatMap((root) => [root, join(root, projectFolder)]), pluginFolder]
