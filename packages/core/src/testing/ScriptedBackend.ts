@@ -66,6 +66,22 @@ const toolUser = ({ tools, customTools, readOnly }: AgentRequest, monitor: Monit
 /** The prompt as the workflow gave it. */
 export const promptOf = ({ prompt, send }: AgentRequest): string => send?.prompt ?? withoutRestartNote(prompt)
 
+const used = (
+  { request, monitor }: Pick<Turn, "request" | "monitor">,
+  input: number,
+  output: number,
+): Effect.Effect<void> => monitor.used(request.model ?? "scripted", { input, output, cacheRead: 0, cacheWrite: 0 })
+
+const play = Effect.fnUntraced(function* (script: Script, turn: Turn) {
+  const { request } = turn
+  const given = script(promptOf(request), turn)
+  const answer = Effect.isEffect(given) ? yield* given : given
+  yield* used(turn, 1000, 100)
+  if (request.schema === undefined) return { text: Predicate.isString(answer) ? answer : JSON.stringify(answer) }
+  const wrap = isWrapper(request) && !Predicate.hasProperty(answer, "value")
+  return { text: "", structured: wrap ? { value: answer } : answer }
+})
+
 /** A backend that answers from a function. Each answer uses 1,000 input and 100 output tokens. */
 export const scriptedBackend = (script: Script): Backend => ({
   name: "scripted",
@@ -74,29 +90,14 @@ export const scriptedBackend = (script: Script): Backend => ({
   takesMedia: true,
   model: (name) => name ?? "scripted",
   open: (request, monitor) => {
-    const used = (input: number, output: number): Effect.Effect<void> =>
-      monitor.used(request.model ?? "scripted", { input, output, cacheRead: 0, cacheWrite: 0 })
     const write = Effect.map(monitor.toolStarted({ id: "write", tool: "Write", input: {}, writes: true }), () =>
       monitor.toolEnded("write", "", false),
     )
     const use = toolUser(request, monitor)
     const history = request.send?.exchanges ?? []
-    const next = Effect.fnUntraced(function* (correction?: string) {
-      const given = script(promptOf(request), {
-        request,
-        correction,
-        history,
-        write,
-        use,
-        spend: (output) => used(0, output),
-        monitor,
-      })
-      const answer = Effect.isEffect(given) ? yield* given : given
-      yield* used(1000, 100)
-      if (request.schema === undefined) return { text: Predicate.isString(answer) ? answer : JSON.stringify(answer) }
-      const wrap = isWrapper(request) && !Predicate.hasProperty(answer, "value")
-      return { text: "", structured: wrap ? { value: answer } : answer }
+    const spend: Turn["spend"] = (output) => used({ request, monitor }, 0, output)
+    return Effect.succeed({
+      next: (correction) => play(script, { request, correction, history, write, use, spend, monitor }),
     })
-    return Effect.succeed({ next })
   },
 })

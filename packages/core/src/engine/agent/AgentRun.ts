@@ -16,9 +16,10 @@ import { Halt, type LiveCall } from "../calls/Operation.ts"
 import type { Watcher } from "../replay/Watcher.ts"
 import type { Settings } from "../shared/Settings.ts"
 import * as AnswerCheck from "./AnswerCheck.ts"
+import { untilAnswered } from "./Answering.ts"
 import { batchApiFor, batchedTurns, type BatchServices } from "./BatchedTurns.ts"
 import * as CallMonitor from "./CallMonitor.ts"
-import type { Deadline } from "./Deadline.ts"
+import type { Deadline, Overdue } from "./Deadline.ts"
 import type { EarlierAnswers } from "./EarlierAnswers.ts"
 import * as EarlierSends from "./EarlierSends.ts"
 import { openingFor, progressOf, type ProgressServices } from "./GoingOn.ts"
@@ -168,12 +169,12 @@ const converse = Effect.fnUntraced(function* (
   }
   const renew: Effect.Effect<void, BackendError> = Effect.suspend(() => {
     endTurn()
-    const check = Effect.mapError(
+    const hasRoom = Effect.mapError(
       Effect.suspend(() => ledger.renew(reservation)),
       atCeiling,
     )
     const wait = pace.wait()
-    return wait ? Effect.andThen(waitFor(HELD_BACK, wait), check) : check
+    return wait ? Effect.andThen(waitFor(HELD_BACK, wait), hasRoom) : hasRoom
   })
   const words = TextStream.make((text) => services.onText?.({ call, label: agent.label, text }))
   // A worktree that starts from a commit has nothing to do with the project's files as they are.
@@ -210,61 +211,44 @@ const converse = Effect.fnUntraced(function* (
     waitFor,
   })
   const sent = own.earlier.flatMap((entry) => (entry._tag === "Correction" && !entry.isNotice ? [entry.text] : []))
-  const checkAnswer = agent.schema && root ? AnswerCheck.ofSchema(agent.schema, root, sent) : AnswerCheck.ofText(sent)
+  const check = agent.schema && root ? AnswerCheck.ofSchema(agent.schema, root, sent) : AnswerCheck.ofText(sent)
   const stallMs = agent.stallMs ?? settings.stallMs
   const blind = isHidden || undefined
   const agentScope = Scope.forkUnsafe(yield* Effect.scope)
   let conversation: Conversation | undefined
-
-  const untilAnswered = Effect.gen(function* () {
-    conversation ??= yield* Scope.provide(
-      backend.open(request, batched ? { ...monitor, batched } : monitor),
-      agentScope,
-    )
-    for (let correction: string | undefined; ;) {
-      const reply = yield* conversation.next(correction)
-      const verdict = checkAnswer(reply)
-      throttle.succeeded(now())
-      if (agent.schema && verdict._tag !== "Succeeded" && reply.text !== "") monitor.said(reply.text)
-      else if (!agent.schema) words.whole(reply.text)
-      if (verdict._tag !== "SentBack") return verdict
-      correction = verdict.correction
-      recorder.record({ _tag: "AnswerRejected", call, problem: verdict.problem, correction })
-      yield* recorder.stored
-      monitor.alive()
-      yield* renew
-    }
+  const opened = Effect.suspend(() => {
+    if (conversation) return Effect.succeed(conversation)
+    const open = Scope.provide(backend.open(request, batched ? { ...monitor, batched } : monitor), agentScope)
+    return Effect.map(open, (it) => (conversation = it))
   })
-  const oneTry = Effect.gen(function* () {
-    yield* renew
-    recorder.record({
-      _tag: "TryStarted",
-      call,
-      backend: backend.name,
-      model,
-      blind,
-      watched,
-      inCopy,
-      worktree: checkout?.tenure,
-    })
+  const answering = { call, hasSchema: agent.schema !== undefined, check, monitor, words, throttle }
+  const answered = Effect.flatMap(opened, (it) => untilAnswered(services, answering, it))
+
+  const beginTry = Effect.suspend(() => {
+    const worktree = checkout?.tenure
+    recorder.record({ _tag: "TryStarted", call, backend: backend.name, model, blind, watched, inCopy, worktree })
     planned.hasTried = true
     begin()
-    if (blind) yield* recorder.stored
-    return yield* Effect.onExit(Effect.raceAllFirst([untilAnswered, stalled(stallMs), deadline.passed]), (exit) =>
-      Effect.sync(() => {
-        // The agents that this one has held back are judged by what it cost.
-        if (Exit.isSuccess(exit)) {
-          endTurn()
-          ledger.learnCall(likeness, usage())
-        }
-        const error = Result.getOrUndefined(Exit.findError(exit))
-        if (error?.kind === "busy") throttle.narrow(now(), error.retryAfterMs)
-        // An agent that was cut short may have made a write that it never reported.
-        if (blind && (error?.kind === "ceiling" || error?.kind === "timeout" || Exit.hasInterrupts(exit)))
-          live.markWrite()
-      }),
-    )
-  }).pipe((attempt) => admit(pace.during(attempt), live.idle), Effect.result)
+    return blind ? recorder.stored : Effect.void
+  })
+  const endTry = (exit: Exit.Exit<unknown, BackendError | Recovery.Stall | Overdue>): void => {
+    // The agents that this one has held back are judged by what it cost.
+    if (Exit.isSuccess(exit)) {
+      endTurn()
+      return ledger.learnCall(likeness, usage())
+    }
+    const error = Result.getOrUndefined(Exit.findError(exit))
+    if (error?.kind === "busy") throttle.narrow(now(), error.retryAfterMs)
+    // An agent that was cut short may have made a write that it never reported.
+    if (blind && (error?.kind === "ceiling" || error?.kind === "timeout" || Exit.hasInterrupts(exit))) live.markWrite()
+  }
+  const raced = Effect.raceAllFirst([answered, stalled(stallMs), deadline.passed])
+  const oneTry = renew.pipe(
+    Effect.andThen(beginTry),
+    Effect.andThen(Effect.onExit(raced, (exit) => Effect.sync(() => endTry(exit)))),
+    (attempt) => admit(pace.during(attempt), live.idle),
+    Effect.result,
+  )
 
   while (true) {
     const tried = yield* oneTry

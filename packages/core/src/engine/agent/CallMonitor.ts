@@ -161,14 +161,16 @@ export const make = (
       Effect.suspend(() => (monitor.waiting(reason, ms, false), aside(live.idle(Effect.sleep(ms))))),
   }
 
+  const untilSilent = (limitMs: number): Effect.Effect<never, Stall> =>
+    Effect.suspend(() => {
+      const left = tools.size + waits > 0 ? limitMs : silentSince + limitMs - now()
+      if (left > 0) return Effect.andThen(Effect.sleep(left), untilSilent(limitMs))
+      return Effect.fail<Stall>({ kind: "stalled", message: `no sign of life for ${limitMs / 1000} s` })
+    })
   const stalled: CallMonitor["stalled"] = (limitMs) =>
-    Effect.gen(function* () {
-      tools.clear()
-      alive()
-      for (let left = limitMs; left > 0; left = tools.size + waits > 0 ? limitMs : silentSince + limitMs - now()) {
-        yield* Effect.sleep(left)
-      }
-      return yield* Effect.fail<Stall>({ kind: "stalled", message: `no sign of life for ${limitMs / 1000} s` })
-    }).pipe(Effect.ensuring(Effect.sync(() => setQueued(false))))
+    Effect.sync(() => (tools.clear(), alive())).pipe(
+      Effect.andThen(untilSilent(limitMs)),
+      Effect.ensuring(Effect.sync(() => setQueued(false))),
+    )
   return { monitor, waitFor, stalled }
 }
