@@ -104,6 +104,8 @@ const Launch = Schema.Struct({
   folder: Schema.String,
   /** The model of calls that name none, from `--model` or the config. Format 1 has only the option. */
   model: Schema.optional(Schema.String),
+  /** The models that the config puts behind the tiers and, as `default`, behind no name. Format 1 has none. */
+  tiers: Schema.optional(Schema.Record(Schema.String, Schema.String)),
   options: RunOptions,
 })
 export type Launch = typeof Launch.Type

@@ -18,6 +18,7 @@ import { checkKeptModel, slipIn } from "../backends/Choose.ts"
 import { withConfig } from "../backends/ConfigRules.ts"
 import { backendNames, kindsFor } from "../backends/Kinds.ts"
 import type { BackendKind } from "../backends/kit/BackendKind.ts"
+import { modelsChosenBy } from "../config/ChosenModels.ts"
 import { Config } from "../config/Config.ts"
 import type { Launch, RunOptions } from "../config/RunOptions.ts"
 import type { AskTrust } from "../config/Trust.ts"
@@ -157,7 +158,8 @@ export const prepare: (input: Preparation) => Effect.Effect<Prepared, Rejected, 
       const { options, backend, policy, simulate, notify, permits } = services
       const { origin, source, graph, revisions = {} } = loaded
       const { _tag, ...from } = origin ?? {}
-      const launch: Launch = { ...from, source, graph, revisions, folder: place.folder, model: settings.model, options }
+      const models = modelsChosenBy(options, config)
+      const launch: Launch = { ...from, source, graph, revisions, folder: place.folder, ...models, options }
 
       const { journal, isLost } = maskedJournal(input.journal(), secrets, warn)
       const listeners = onEvent ? [onEvent] : []

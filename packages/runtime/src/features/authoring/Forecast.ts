@@ -1,55 +1,36 @@
 /** What a dry run says of the real one: its calls, which of them depend on answers, and a range for the cost. */
-import { RunState, Usage } from "@convoke/core/engine"
+import { RunState } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import type * as Schema from "effect/Schema"
 import { checkedConfig } from "../../backends/ConfigRules.ts"
-import { pricesOf } from "../../backends/Pricing.ts"
 import { namesOf, optionOf } from "../../check/flow/Answers.ts"
 import { Outline } from "../../check/flow/Outline.ts"
 import { trace } from "../../check/flow/Trace.ts"
 import { union } from "../../check/flow/Value.ts"
+import { modelsChosenBy } from "../../config/ChosenModels.ts"
 import { type Config } from "../../config/Config.ts"
 import { keyFinder } from "../../config/GivenAnswers.ts"
 import { type Launch, launchOf } from "../../config/RunOptions.ts"
 import { parseScript } from "../../frontends/script/syntax/Parse.ts"
 import { tried } from "../../host/Files.ts"
 import { Place } from "../../host/Place.ts"
-import { preparePrice } from "../../models/Prices.ts"
 import { type Sourced } from "../../runs/Load.ts"
 import { type Run, Runs } from "../../runs/Runs.ts"
 import { fileKindOf } from "../../workflows/Locate.ts"
-
-/** The calls of one phase on one model. */
-interface Row {
-  readonly phase: string | undefined
-  /** `default` if neither the call nor the run names one. */
-  readonly model: string
-  readonly calls: number
-  /** Real answers may make it more or fewer. */
-  readonly varies: boolean
-}
+import { type Cost, costOf, fromEarlierRuns, inBatches, type Row } from "./ForecastCost.ts"
 
 /** What a run is likely to do and cost. */
 export interface Forecast {
   readonly rows: ReadonlyArray<Row>
-  /** The least and the most, in US dollars, and what they rest on. */
-  readonly cost: { readonly low: number; readonly high: number; readonly basis: string } | undefined
+  readonly cost: Cost | undefined
   /** The declared phases in which the dry run made no call. */
   readonly unreached: ReadonlyArray<string>
   /** What the counts or the cost leave out. */
   readonly caveats: ReadonlyArray<string>
 }
 
-const LIGHT_CALL = { ...Usage.zero, input: 10_000, output: 1000 }
-const HEAVY_CALL = { ...Usage.zero, input: 100_000, output: 8000 }
-/** A dry run's lists hold one to three items, and real ones are often longer. */
-const GROWTH = 3
-const ASSUMPTIONS = "assuming 10k to 100k tokens in and 1k to 8k out for each call, at list prices"
-const RUNS_SEARCHED = 200
-const RUNS_USED = 10
 const PATIENCE = "5 seconds"
 
 /** For a script: whether the number of calls in a phase depends on what agents answer. */
@@ -101,79 +82,11 @@ const rowsOf = (state: RunState.RunState, varyingPhases: Sourced["varyingPhases"
   }))
 }
 
-const priceOf = Effect.fnUntraced(function* (model: string, config: Config | undefined) {
-  const tier = model === "default" ? "sonnet" : model
-  const id = config?.tiers?.[tier] ?? tier
-  for (const name of [id, id.slice(id.indexOf(":") + 1)]) {
-    yield* preparePrice(name)
-    const price = config && pricesOf(config).price(name)
-    if (price !== undefined) return price
-  }
-  return undefined
-})
-
 const configAt = (place: Place): Effect.Effect<Config | undefined> =>
   checkedConfig.pipe(
     Effect.provideService(Place, place),
     Effect.orElseSucceed(() => undefined),
   )
-
-/** The run that is to be forecast. */
-interface Subject {
-  readonly name: string
-  /** Its `--model`, or else the config's. */
-  readonly model: string | undefined
-  readonly config: Config | undefined
-}
-
-const modelOf = (state: RunState.RunState): string | undefined => {
-  const { model, options } = launchOf(state.started)
-  return model ?? options.model
-}
-
-/** What an earlier run's tokens would cost on this run's models, phase by phase, if those have prices. */
-const repriced = Effect.fnUntraced(function* (earlier: RunState.RunState, subject: Subject, rows: ReadonlyArray<Row>) {
-  let usd = 0
-  for (const [phase, usage] of earlier.usageByPhase) {
-    const own = rows.filter((row) => row.phase === phase)
-    const mix = own.length > 0 ? own : [{ model: subject.model ?? "default", calls: 1 }]
-    const total = mix.reduce((sum, { calls }) => sum + calls, 0)
-    for (const { model, calls } of mix) {
-      const price = yield* priceOf(model, subject.config)
-      if (price === undefined) return undefined
-      usd += (Usage.cost(usage, price) * calls) / total
-    }
-  }
-  return usd
-})
-
-/** What the workflow's latest runs cost. Other args may make another number of calls, so each is scaled to `rows`. */
-const fromEarlierRuns = Effect.fnUntraced(function* (subject: Subject, rows: ReadonlyArray<Row>, isWhole: boolean) {
-  const stored = yield* Runs
-  const all = yield* Effect.orElseSucceed(stored.list({ here: true, limit: RUNS_SEARCHED }), () => [])
-  const latest = all
-    .filter(({ name, dryRun, status }) => name === subject.name && !dryRun && /^(?:completed|partial)$/.test(status))
-    .filter(({ usage, agents }) => usage.usd && agents.total > 0)
-    .slice(0, RUNS_USED)
-  const earlier = []
-  for (const { run, usage, agents } of latest) {
-    const state = Option.getOrUndefined(yield* Effect.option(stored.inspect(run)))?.state
-    const isRepriced = state !== undefined && modelOf(state) !== subject.model
-    const usd = isRepriced ? yield* repriced(state, subject, rows) : usage.usd!
-    if (usd !== undefined) earlier.push({ usd, agents, isRepriced })
-  }
-  if (earlier.length === 0) return undefined
-  const calls = rows.reduce((sum, row) => sum + row.calls, 0)
-  // A real run may well make more calls than a dry run whose count is not exact.
-  const isExact = isWhole && !rows.some(({ varies }) => varies)
-  const scales = earlier.map(({ agents }) => Math.max(isExact ? 0 : 1, calls / agents.total))
-  const costs = earlier.map(({ usd }, index) => usd * scales[index]!)
-  const runs = earlier.length === 1 ? "run" : `${earlier.length} runs`
-  const scaled = scales.some((scale) => scale !== 1) ? ", scaled to this number of calls" : ""
-  const priced = earlier.some(({ isRepriced }) => isRepriced) ? ", at the prices of this run's models" : ""
-  const basis = `as its last ${runs} here cost${scaled}${priced}`
-  return { low: Math.min(...costs), high: Math.max(...costs), basis }
-})
 
 const quoted = (names: ReadonlyArray<string>): string => names.map((name) => JSON.stringify(name)).join(", ")
 
@@ -192,52 +105,33 @@ export const forecastFrom = Effect.fnUntraced(function* (
   varyingPhases?: Sourced["varyingPhases"],
 ): Effect.fn.Return<Forecast, never, Runs> {
   const { name, phases, limits } = state.started!
-  const { folder } = launchOf(state.started)
+  const { folder, options } = launchOf(state.started)
+  const isPilot = state.sample !== undefined
   const rows = rowsOf(state, varyingPhases)
   const caveats: Array<string> = []
   const { maxAgents } = limits
   if (RunState.agentsOf(state).length > maxAgents) {
     caveats.push(`It asks for more than the cap of ${maxAgents} agents. Raise --max-agents.`)
-  } else if (state.status !== "completed" && state.status !== "partial") {
+  } else if (!isPilot && state.status !== "completed" && state.status !== "partial") {
     caveats.push(`The dry run ended early, so there may be more calls. ${state.error ?? ""}`.trim())
   }
   const reached = new Set(state.calls.values().map(({ phase, attempt }) => attempt === state.attempt && phase))
-  const unreached = phases.filter((phase) => !reached.has(phase))
+  const unreached = isPilot ? [] : phases.filter((phase) => !reached.has(phase))
   if (unreached.length > 0)
     caveats.push(`The dry run made no call in ${quoted(unreached)}. Real answers may lead there, at a further cost.`)
   const isWhole = caveats.length === 0
   const unused = unusedKeys(state)
   if (unused.length > 0) caveats.push(`No call took these keys of --answers: ${quoted(unused)}.`)
-  if (rows.length === 0) return { rows, cost: undefined, unreached, caveats }
-  const { reused, saved } = RunState.tally(RunState.agentsOf(state))
-  if (saved.usd > 0) {
-    const usd = (rows.reduce((sum, { calls }) => sum + calls, 0) * saved.usd) / reused
-    return { rows, cost: { low: usd, high: usd, basis: "as the answers that it reuses once cost" }, unreached, caveats }
-  }
   const config = yield* configAt({ ...place, folder })
-  const earlier = yield* fromEarlierRuns({ name, model: modelOf(state), config }, rows, isWhole)
-  if (earlier !== undefined) return { rows, cost: earlier, unreached, caveats }
-
-  const unpriced = new Set<string>()
-  let [low, high] = [0, 0]
-  for (const { model, calls, varies } of rows) {
-    const price = yield* priceOf(model, config)
-    if (price === undefined) unpriced.add(model)
-    low += price ? calls * Usage.cost(LIGHT_CALL, price) : 0
-    high += price ? calls * (varies ? GROWTH : 1) * Usage.cost(HEAVY_CALL, price) : 0
-  }
-  if (unpriced.size > 0)
+  const isExact = isWhole && (isPilot || !rows.some(({ varies }) => varies))
+  const subject = { name, config, rows, isExact, ...modelsChosenBy(options, config) }
+  const { cost, unpriced = [] } = yield* costOf(subject, RunState.tally(RunState.agentsOf(state)))
+  if (unpriced.length > 0)
     caveats.push(
-      `No price is known for ${[...unpriced].join(", ")}, so this leaves those calls out. Unless they run on this machine, --max-usd counts them at the dearest tier's price.`,
+      `No price is known for ${unpriced.join(", ")}, so this leaves those calls out. Unless they run on this machine, --max-usd counts them at the dearest tier's price.`,
     )
-  const basis = [
-    ASSUMPTIONS,
-    rows.some(({ model }) => model === "default") && "with sonnet as the default",
-    rows.some(({ varies }) => varies) && `and up to ${GROWTH} times the calls that depend on answers`,
-  ]
-  const isPriced = rows.some(({ model }) => !unpriced.has(model))
-  const cost = isPriced ? { low, high, basis: basis.filter(Predicate.isString).join(", ") } : undefined
-  return { rows, cost, unreached, caveats }
+  if (isPilot) caveats.push("This is only the pilot. Leave out --sample to forecast the whole run.")
+  return { rows, cost: cost && (options.batch ?? config?.batch) ? inBatches(cost) : cost, unreached, caveats }
 })
 
 /** Forecasts a run that has not started, by a dry run that stores nothing. */
@@ -247,9 +141,15 @@ export const forecast = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Forecast, never, Runs> {
   const { origin }: Sourced = run.loaded
   const config = yield* configAt(run.place)
-  const subject = { name: run.loaded.workflow.name, model: run.options.model ?? config?.model, config }
+  const subject = {
+    name: run.loaded.workflow.name,
+    config,
+    rows: [],
+    isExact: false,
+    ...modelsChosenBy(run.options, config),
+  }
   const without = (why: string): Effect.Effect<Forecast, never, Runs> =>
-    Effect.map(fromEarlierRuns(subject, [], false), (cost) => ({ rows: [], cost, unreached: [], caveats: [why] }))
+    Effect.map(fromEarlierRuns(subject), (cost) => ({ rows: [], cost, unreached: [], caveats: [why] }))
   // A typed workflow is ordinary code, and what it does outside a step would happen for real.
   if (origin === undefined || (origin._tag === "File" && fileKindOf(origin.path) === "typed")) {
     return yield* without("A typed workflow is not run to count its calls. Use --dry-run for that.")
