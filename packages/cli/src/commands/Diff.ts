@@ -2,7 +2,7 @@ import { diffOf, openRun } from "@convoke/runtime/edits"
 import * as Effect from "effect/Effect"
 import { patchLines, statLines } from "../reports/DiffLines.ts"
 import { runsLayer } from "../terminal/Layers.ts"
-import { paintOut, print, say, warningLine, writeJson } from "../terminal/Output.ts"
+import { paintOut, print, printExactly, say, warningLine, writeJson } from "../terminal/Output.ts"
 import { findCall } from "./shared/Args.ts"
 
 interface DiffFlags {
@@ -30,7 +30,7 @@ export const handler = Effect.fnUntraced(
     if (files.length === 0) return say(`${call ? `Call ${call.id} of run` : "Run"} ${run.id} changed no file.`)
     if (flags.stat) return print(statLines(files, paintOut))
     // A pipe or a file gets the very bytes, for `git apply`.
-    return process.stdout.isTTY ? print(patchLines(bytes.toString(), paintOut)) : void process.stdout.write(bytes)
+    return process.stdout.isTTY ? print(patchLines(bytes.toString(), paintOut)) : printExactly(bytes)
   },
   Effect.scoped,
   Effect.provide(runsLayer),

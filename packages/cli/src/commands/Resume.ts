@@ -1,11 +1,12 @@
 import { RunState } from "@convoke/core/engine"
 import { type ResumeOptions, Runs } from "@convoke/runtime"
 import * as Effect from "effect/Effect"
+import { forecastLines } from "../reports/ForecastLines.ts"
 import { planLines, planOf } from "../reports/Plan.ts"
 import { withForecast } from "../reports/WithForecast.ts"
 import { isDetached } from "../supervise/Detach.ts"
 import { openConsulting } from "../supervise/Doubts.ts"
-import { type GateFlags, openGate } from "../supervise/Gate.ts"
+import { gatedBy, type GateFlags, openGate } from "../supervise/Gate.ts"
 import { conclude, detach, type RunFlags, supervisor } from "../supervise/Supervise.ts"
 import { runsLayer } from "../terminal/Layers.ts"
 import { print, say, warningLine, writeJson } from "../terminal/Output.ts"
@@ -49,7 +50,7 @@ export const resumer = (fork: boolean) =>
       const gate = yield* openGate(flags)
       const answers = yield* readAnswers(flags.answers)
       const open = (chosen?: ResumeOptions) =>
-        runs.resume(flags.run, { ...flags, ...hooks, args, answers, fork, ...chosen })
+        gatedBy(flags, runs.resume(flags.run, { ...flags, ...hooks, args, answers, fork, ...chosen }))
       if (flags.detach && !flags.plan && !isDetached) return yield* detach(flags, open())
 
       const resumed = yield* isInteractive && !flags.yes && !flags.plan ? openConsulting(open, flags.rerun) : open()
@@ -62,6 +63,7 @@ export const resumer = (fork: boolean) =>
       if (!flags.plan) {
         const report = yield* withForecast(yield* supervise(resumed, fork ? "Forking" : "Resuming"), state)
         conclude(resumed, report, flags.json ? "json" : "text")
+        if (report.forecast) say(...forecastLines(report.forecast))
         return yield* gate(resumed, report)
       }
       for (const text of resumed.rewritten) say(warningLine(text))

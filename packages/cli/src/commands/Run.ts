@@ -4,7 +4,7 @@ import { forecastLines } from "../reports/ForecastLines.ts"
 import { type Forecasted, withForecast } from "../reports/WithForecast.ts"
 import { approve } from "../supervise/Approve.ts"
 import { isDetached } from "../supervise/Detach.ts"
-import { type GateFlags, openGate } from "../supervise/Gate.ts"
+import { gatedBy, type GateFlags, openGate } from "../supervise/Gate.ts"
 import { conclude, detach, type RunFlags, supervisor } from "../supervise/Supervise.ts"
 import { commandAgain } from "../terminal/Invocation.ts"
 import { runsLayer } from "../terminal/Layers.ts"
@@ -14,11 +14,13 @@ import { plain } from "../terminal/Text.ts"
 import { readAnswers, readArgs } from "./shared/Args.ts"
 
 /** The forecast and the command for the real run, unless the workflow went wrong before any answer. */
-const afterDryRun = ({ forecast }: Forecasted): void => {
+const afterDryRun = ({ forecast, agents }: Forecasted): void => {
   if (forecast === undefined)
     return say("That came before any made-up answer, and nothing was spent. Fix it, and try again.")
   say(...forecastLines(forecast))
-  say("These answers were made up, and nothing was spent. To run it for real:", `  ${plain(commandAgain())}`)
+  const answers = agents.cached === 0 ? "These answers were" : "The answers that are not reused were"
+  const what = agents.cached > 0 && agents.live === 0 ? "Nothing" : `${answers} made up, and nothing`
+  say(`${what} was spent. To run it for real:`, `  ${plain(commandAgain())}`)
 }
 
 export const handler = Effect.fnUntraced(function* (
@@ -30,7 +32,7 @@ export const handler = Effect.fnUntraced(function* (
   const answers = yield* readAnswers(flags.answers)
   const start = Effect.fnUntraced(function* (isFirst: boolean) {
     const { hooks, supervise } = supervisor(flags.yes)
-    const started = yield* runs.start(flags.workflow, { ...flags, ...hooks, args, answers })
+    const started = yield* gatedBy(flags, runs.start(flags.workflow, { ...flags, ...hooks, args, answers }))
     if (isFirst && isInteractive && !flags.yes && !flags.dryRun) yield* approve(started, args)
     return { started, finish: supervise(started, "Starting") }
   })

@@ -8,7 +8,7 @@ import { summaryOf } from "../reports/Summary.ts"
 import { transcript } from "../reports/Transcript.ts"
 import { withForecast } from "../reports/WithForecast.ts"
 import { runsLayer } from "../terminal/Layers.ts"
-import { flush, paintOut, print, writeJson } from "../terminal/Output.ts"
+import { flush, paintOut, print, printExactly, writeJson } from "../terminal/Output.ts"
 import { count, dollars, duration, jsonText, oneLine, plain, table, tokens, valueText } from "../terminal/Text.ts"
 import { pageFor } from "../web/Page.ts"
 import { findCall } from "./shared/Args.ts"
@@ -59,7 +59,7 @@ export const handler = Effect.fnUntraced(function* (flags: ShowFlags) {
     return yield* Stream.runForEachArray(lines, (batch) => Effect.sync(() => print(batch)).pipe(Effect.andThen(flush)))
   }
   if (flags.wait) yield* Stream.runDrain(runs.follow(id, { outline: true }))
-  if (flags.html) return void process.stdout.write(`${yield* pageFor(id)}\n`)
+  if (flags.html) return printExactly(Buffer.from(`${yield* pageFor(id)}\n`))
   const inspected = yield* runs.inspect(id)
   const { state } = inspected
   const reported = yield* runs.report(inspected)

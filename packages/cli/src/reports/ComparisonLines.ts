@@ -41,6 +41,18 @@ const totals = (side: string, { run, name, status, dryRun, agents, usage, agentM
   `${duration(agentMs)} of agents' time`,
 ]
 
+/** Totals over different calls say little, as when a pilot is set against a whole run. */
+const likeForLike = (calls: ReadonlyArray<Pair>): Array<string> => {
+  const pairs = calls.filter(({ a, b }) => a && b)
+  if (pairs.length === 0 || pairs.length === calls.length) return []
+  const sum = (side: "a" | "b"): string => {
+    const costs = pairs.map((pair) => pair[side]!.usage.usd)
+    const ms = pairs.reduce((total, pair) => total + (pair[side]!.durationMs ?? 0), 0)
+    return `${dollars(costs.reduce((total, usd) => (total === null || usd === null ? null : total + usd)))} and ${duration(ms)}`
+  }
+  return [`For the ${count(pairs.length, "call")} that both have: ${sum("a")} in A, ${sum("b")} in B.`]
+}
+
 /** A row for each call, where the first few answers part, and the totals. */
 export const comparisonLines = ({ a, b, sameResult, counts, calls }: Comparison, paint: Paint): Array<string> => {
   const [heading = "", ...rows] = table([
@@ -64,6 +76,7 @@ export const comparisonLines = ({ a, b, sameResult, counts, calls }: Comparison,
     ...(different.length > MOST_EXCERPTS ? [`and ${different.length - MOST_EXCERPTS} more`] : []),
     ...(different.length > 0 ? [""] : []),
     ...table([totals("A", a), totals("B", b)]),
+    ...likeForLike(calls),
     `Answers: ${tallies.join(", ") || "none"}.${results}`,
   ]
 }

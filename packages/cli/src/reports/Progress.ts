@@ -62,6 +62,7 @@ const board = (state: RunState.RunState, now: number, columns: number, rows: num
 }
 
 const finished = (call: RunState.CallState): string => {
+  if (call.reused) return `reused  ${oneLine(call.label)}`
   const { outputTokens, usd } = usageReport(call.usage)
   const facts = [duration(call.endedAt! - (call.startedAt ?? call.endedAt!))]
   if (call.kind === "agent") facts.push(`${tokens(outputTokens)} out`, dollars(usd))

@@ -176,7 +176,10 @@ export const summaryOf = (
     ...unfinishedLines(report, mostProblems, paint),
     ...batchLines(report, mostProblems),
     ...restOfCost(report),
-    ...restOfSample(report),
+    ...(report.sample && report.unmerged.length > 0
+      ? [`Read the sample's edits: ${commandFor("diff", report.run)}`]
+      : []),
+    ...restOfSample(report, options.sample),
     ...nextStep(report, state),
   ]
 }

@@ -1,9 +1,18 @@
 /** Hands a run's findings to CI: a SARIF file, GitHub's annotations and step summary, and the exit code. */
 import { reaches, type Severity } from "@convoke/core/engine"
 import type { Report, Run } from "@convoke/runtime"
-import { Place, projectRoot, reject, type Rejected } from "@convoke/runtime/host"
+import { IsGated, Place, projectRoot, reject, type Rejected } from "@convoke/runtime/host"
 import * as Effect from "effect/Effect"
-import { accessSync, appendFileSync, constants, existsSync, mkdirSync, statSync, writeFileSync } from "node:fs"
+import {
+  accessSync,
+  appendFileSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from "node:fs"
 import { dirname, relative, resolve } from "node:path"
 import { findingCounts } from "../reports/FindingLines.ts"
 import { annotationsOf, stepSummaryOf } from "../reports/GitHub.ts"
@@ -22,9 +31,16 @@ type Gate = (run: Run, report: Report) => Effect.Effect<void>
 const attempt = (path: string, write: () => void): Effect.Effect<void, Rejected> =>
   Effect.try({ try: write, catch: (error) => reject(`Cannot write ${path}: ${(error as Error).message}`) })
 
+/** Such as the workflow's own file, after a slip in the order of the words. */
+const holdsOtherText = (path: string): boolean =>
+  !/\.sarif(\.json)?$/i.test(path) &&
+  statSync(path, { throwIfNoEntry: false })?.isFile() === true &&
+  !/^\s*$|"version":\s*"2\.1\.0"[^]*"runs"/.test(readFileSync(path, "utf8"))
+
 const checkWritable = (path: string): void => {
   mkdirSync(dirname(path), { recursive: true })
   if (existsSync(path) && statSync(path).isDirectory()) throw new Error("it is a folder. Name a file for --sarif.")
+  if (holdsOtherText(path)) throw new Error("it holds something other than SARIF. Name another file for --sarif.")
   accessSync(existsSync(path) ? path : dirname(path), constants.W_OK)
 }
 
@@ -34,6 +50,10 @@ const fromRoot = ({ place }: Run, report: Report): Report => {
   const findings = report.findings.map((it) => ({ ...it, file: relative(root, resolve(place.folder, it.file)) || "." }))
   return { ...report, findings }
 }
+
+/** Tells the run that an Effect opens whether its findings go to a gate. */
+export const gatedBy = <A, E, R>({ sarif, failOn }: GateFlags, open: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+  Effect.provideService(open, IsGated, (sarif ?? failOn) !== undefined)
 
 /** Refuses flags that cannot work, before anything is spent. */
 export const openGate = Effect.fnUntraced(function* (

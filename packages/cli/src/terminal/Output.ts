@@ -1,5 +1,6 @@
 /** The process's streams and exit code. Results go to stdout and all else to stderr. Neither can bring a run down. */
 import * as Effect from "effect/Effect"
+import { fstatSync } from "node:fs"
 import { styleText } from "node:util"
 import { jsonText, plain } from "./Text.ts"
 
@@ -45,6 +46,20 @@ export const say = (...lines: ReadonlyArray<string>): void => sayAbove(lines, []
 /** Writes lines to stdout. */
 export const print = (lines: ReadonlyArray<string>): void => {
   if (lines.length > 0) process.stdout.write(inert(`${lines.join("\n")}\n`))
+}
+
+/**
+ * Writes to stdout what a program may need byte for byte. A pipe may as well lead to GitHub's runner, so what that would
+ * obey is put between two lines that turn its commands off and on. `git apply` and `patch` pass over both.
+ */
+export const printExactly = (bytes: Buffer): void => {
+  // The runner also trims U+0085 from the start of a line.
+  const mayBeObeyed = isOnGitHub && /^(?:[^\S\n\r]|\u0085)*::|##\[/m.test(bytes.toString()) && !fstatSync(1).isFile()
+  if (!mayBeObeyed) return void process.stdout.write(bytes)
+  const token = crypto.randomUUID()
+  process.stdout.write(
+    Buffer.concat([Buffer.from(`::stop-commands::${token}\n`), bytes, Buffer.from(`::${token}::\n`)]),
+  )
 }
 
 /** Writes the one object of `--json`. */

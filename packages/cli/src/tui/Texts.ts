@@ -5,6 +5,7 @@ import * as Predicate from "effect/Predicate"
 import { stripVTControlCharacters } from "node:util"
 import { STYLES } from "../reports/DiffLines.ts"
 import { linesOf } from "../reports/PatchLines.ts"
+import { sampledItems } from "../reports/SampleItems.ts"
 import { summaryOf } from "../reports/Summary.ts"
 import { transcript } from "../reports/Transcript.ts"
 import { commandFor } from "../terminal/Invocation.ts"
@@ -97,6 +98,12 @@ export const outcomeText = (run: OpenRun, columns: number): ReadonlyArray<Line> 
       ...section(
         "Result",
         (state.result ?? null) === null ? [] : wrap(outlineOf(state.result), columns, { most: MOST_LINES, more }),
+      ),
+      ...sampledItems(state.sample).flatMap(({ title, value, error }) =>
+        section(
+          title,
+          wrap(outlineOf(error ?? value), columns, { most: MOST_LINES, more, style: error ? "red" : undefined }),
+        ),
       ),
       ...section("Log", notes.length > MOST_NOTES ? [[[more, "dim"]], ...log] : log),
     ]

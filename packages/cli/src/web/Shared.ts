@@ -54,6 +54,9 @@ const opening = (event: EventOf<"AttemptStarted">, isLatest: boolean): object =>
   }
 }
 
+const sampleOf = ({ sample }: EventOf<"AttemptEnded">): object | undefined =>
+  sample?.map(({ items, loop, results }) => ({ items, loop: loop && {}, results }))
+
 /** The fields that are shown only in part, or only as they last stood. `state` is that of the whole run. */
 const inContext = (event: RunEvent, state: RunState.RunState, isLatest: boolean): object | undefined => {
   switch (event._tag) {
@@ -84,7 +87,7 @@ const inContext = (event: RunEvent, state: RunState.RunState, isLatest: boolean)
     case "AttemptHalting":
       return { reason: isLatest && state.status === "running" ? state.halting : undefined }
     case "AttemptEnded":
-      return isLatest ? { result: event.result, error: event.error } : undefined
+      return isLatest ? { result: event.result, error: event.error, sample: sampleOf(event) } : undefined
     default:
       return undefined
   }

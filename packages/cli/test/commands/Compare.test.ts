@@ -27,6 +27,7 @@ it("pairs the calls of a run and its fork, whatever their order, and prices reus
     [[], ["read:a"], ["absent"]].map((call) => project.convoke("compare", first.run, "last", ...call)),
   )
   expect(all.stdout).toContain("Answers: 1 same, 3 different, 1 only in A, 1 only in B. The results are the same.")
+  expect(all.stdout).toMatch(/For the 4 calls that both have: (\$[\d.]+) and \S+ in A, \1 and \S+ in B\./)
   expect(one.stdout).toMatch(/echo:old a.*echo:new\\u001b a/s)
   expect(all.stdout + one.stdout).not.toContain("\u001b")
   expect([none.code, none.stderr]).toEqual([2, expect.stringContaining('Neither run has a call "absent"')])

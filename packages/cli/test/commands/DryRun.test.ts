@@ -103,6 +103,33 @@ it("follows a change of the config's model", async () => {
   expect((await cost()).low).toBeCloseTo(usd / 10, 8)
 })
 
+it("follows a change of the tiers or of a call's own model, and halves the cost for batches", async () => {
+  const flow = (model) => script(`return agent('hi', { model: '${model}' })`)
+  await using project = await makeProject({ "flow.js": flow("sonnet"), "edited.js": flow("haiku") })
+  const prices = "prices: { cheap: { input: 1, output: 10 }, haiku: { input: 2, output: 20 } }"
+  const cost = async (...words) =>
+    (await project.convoke("run", ...words, "--dry-run", "--json")).json.forecast.cost.low
+  project.configure(prices)
+  const { usd } = (await project.convoke("run", "flow.js", "--json")).json.usage
+  expect(await cost("flow.js", "--batch")).toBeCloseTo(usd / 2, 8)
+  expect(await cost("edited.js")).toBeCloseTo(0.004, 8)
+  project.configure(`${prices}\ntiers: { sonnet: cheap }`)
+  expect(await cost("flow.js")).toBeCloseTo(0.002, 8)
+})
+
+it("counts what an earlier run reused at what it once cost, and a pilot at its own size", async () => {
+  const flow = (items) => script(`return pipeline(${items}, (n) => agent('n' + n))`)
+  await using project = await makeProject({ "few.js": flow("[1, 2, 3]"), "more.js": flow("[1, 2, 3, 4]") })
+  const cost = async (...flags) =>
+    (await project.convoke("run", "more.js", "--dry-run", "--json", ...flags)).json.forecast.cost
+  await project.convoke("run", "few.js")
+  const { json, stderr } = await project.convoke("run", "more.js", "--reuse", "--json")
+  expect(stderr).toContain("reused  n1\n")
+  expect((await cost()).low).toBeCloseTo(4 * json.usage.usd, 8)
+  expect((await cost("--sample", "1")).high).toBeCloseTo(json.usage.usd, 8)
+  expect(await cost("--reuse")).toMatchObject({ high: 0, basis: "as every answer would be reused" })
+})
+
 it("runs a built-in workflow on the real files, and on a made-up one where there are none", async () => {
   await using project = await makeProject({})
   const dry = async (...words) => (await project.convoke("run", ...words, "--dry-run", "--json")).json

@@ -33,6 +33,7 @@ it("refuses flags that cannot work, before any agent", async () => {
   await using project = await makeProject({ "flow.js": script("await agent('hi')") })
   for (const flags of [
     ["--sarif", "."],
+    ["--sarif", "flow.js"],
     ["--fail-on", "low", "--detach"],
   ])
     expect((await project.convoke("run", "flow.js", ...flags)).code).toBe(2)
@@ -70,6 +71,48 @@ it("gives GitHub paths from the root, and nothing that an agent wrote as a comma
     ],
   })
   expect((await inApp("--json")).json.result).toBe(message)
+})
+
+it("gates on the last findings block of a task file, where an entry with no rating counts as high", async () => {
+  const node = (id, needs) => `{ id: ${id}, mode: sequential, providers: [default], findings: true, needs: [${needs}] }`
+  await using project = await makeProject({
+    "flow.task.md": `---\nname: Audit\nnodes:\n  - ${node("find", "")}\n  - ${node("check", "find")}\n---\n## find\nGo\n## check\n{{find.findings}}`,
+    "answers.json": JSON.stringify({
+      find: "<!-- findings -->- high: c.js:1 Refuted<!-- /findings -->",
+      check: "<!-- findings -->\n- medium: a.js:7 Wrong\n- Something else\n<!-- /findings -->",
+    }),
+  })
+  const run = (...flags) =>
+    project.convoke("run", "flow.task.md", "--dry-run", "--answers", "answers.json", "--json", ...flags)
+  const rated = { ...MEDIUM, message: "medium: a.js:7 Wrong", rule: "check" }
+  expect(await run()).toMatchObject({ code: 0, json: { findings: [rated] } })
+  const unrated = { file: "flow.task.md", line: 5, severity: "high", message: "Unrated: Something else" }
+  expect(await run("--fail-on", "high")).toMatchObject({ code: 5, json: { findings: [unrated, rated] } })
+})
+
+it("warns of a gate on a workflow that cannot report a finding", async () => {
+  await using project = await makeProject({ "flow.js": script("return { findings: [] }") })
+  const { json } = await project.convoke("run", "flow.js", "--fail-on", "low", "--json")
+  expect(json.warnings).toEqual([expect.stringContaining("flow.js reports no findings")])
+})
+
+it("keeps GitHub's runner from obeying a piped diff, which git can still apply", async () => {
+  const content = "::add-mask::x ##[error]y\n"
+  await using project = await makeProject({
+    "flow.js": script(
+      `await agent(${JSON.stringify(`<<tool Write ${JSON.stringify({ file_path: "a.txt", content })}>>`)})`,
+    ),
+  })
+  initRepository(project.folder)
+  await project.convoke("run", "flow.js")
+  const exact = (await project.convoke("diff", "last")).stdout
+  project.env.GITHUB_ACTIONS = "true"
+  const [first, ...rest] = (await project.convoke("diff", "last")).stdout.split(/(?<=\n)/)
+  expect(first).toBe(`::stop-commands::${/^::([\w-]{36})::\n$/.exec(rest.pop())[1]}\n`)
+  expect(rest.join("")).toBe(exact)
+  const shell = 'rm a.txt && "$@" diff last | git apply && "$@" diff last > a.patch'
+  expect((await project.exec("sh", "-c", shell, "sh", ...project.cli).ended).code).toBe(0)
+  expect([project.read("a.txt"), project.read("a.patch")]).toEqual([content, exact])
 })
 
 it("gives an MCP client the most severe findings, and says where the rest are", async () => {

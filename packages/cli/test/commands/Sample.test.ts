@@ -93,3 +93,60 @@ it("pilots a task file's foreach", async () => {
   const whole = await project.convoke("resume", "last", "--json")
   expect(whole.json).toMatchObject({ status: "completed", agents: { live: 3, cached: 1 } })
 })
+
+const LOOPS = {
+  "plain.js": [
+    script(`await agent('plan')\nfor (const file of ${FILES})\n  await agent('check ' +\n  await agent(file))`),
+    5,
+    13,
+  ],
+  "batches.js": [
+    script(`for (const file of ${FILES}) await parallel([1, 2].map((n) => () => agent(file + n)))`),
+    2,
+    12,
+  ],
+  "nested.js": [
+    script(`await parallel(['a', 'b'].map((kind) => () => pipeline(${FILES}, (file) => agent(kind + file))))`),
+    4,
+    12,
+  ],
+  "pool.js": [
+    script(
+      `const left = ${FILES}\nawait Promise.all([1, 2].map(async () => { while (left.length) await agent(left.shift()) }))`,
+    ),
+    2,
+    6,
+  ],
+  "each.ts": [
+    `import { agent, Workflow } from "@convoke/core"
+    import * as Effect from "effect/Effect"
+    export default Workflow.make({ name: "typed", description: "A test", run: () =>
+      Effect.forEach(${FILES}, (file) => agent(file).pipe(
+        Effect.flatMap((found) => agent("check " + found))), { concurrency: 4 }) })`,
+    4,
+    12,
+  ],
+} as const
+
+it.each(Object.entries(LOOPS))("stops the loop of %s, and pays for nothing again", async (file, [text, taken, all]) => {
+  await using project = await makeProject({ [file]: text })
+  project.installPackages()
+  const { json, stderr } = await project.convoke("run", file, "--sample", "2", "--json")
+  expect(json).toMatchObject({ status: "suspended", agents: { total: taken }, sample: { rest: { atLeast: true } } })
+  expect(stderr).toMatch(
+    new RegExp(`The loop at ${file}:\\d has at least \\d items? left, at about \\d agents? and \\$`),
+  )
+  const whole = await project.convoke("resume", "last", "--json")
+  expect(whole.json).toMatchObject({ status: "completed", agents: { live: all - taken, cached: taken } })
+})
+
+it("says when a pilot was the whole run, and refuses one of a task file that has nothing to sample", async () => {
+  await using project = await makeProject({
+    "flow.js": script(`return pipeline([1, 2, 3], (n) => agent('n' + n),\n (found) => parallel(${checks("() => ")}))`),
+    "flow.task.md": "---\nname: One\nnodes: [{ id: a, mode: sequential, providers: [default] }]\n---\n## a\nGo",
+  })
+  const refused = await project.convoke("run", "flow.task.md", "--sample", "1")
+  expect([refused.code, refused.stderr]).toEqual([2, expect.stringContaining("no foreach")])
+  const whole = await project.convoke("run", "flow.js", "--sample", "3")
+  expect([whole.code, whole.stderr]).toEqual([0, expect.stringMatching(/12 agents.*This was the whole run/s)])
+})

@@ -31,3 +31,23 @@ convoke.finding({ file: 'a.js', line: 7, severity: 'high', rule: 'security', mes
   terminal.type("o")
   await terminal.shows(/2 findings.*high +a\.js:7 <img src=x> \\u001b\[2J.*low +b\.js Minor/s)
 }, 120_000)
+
+it("shows the results of a pilot's items in both views and on a shared page", async () => {
+  await using project = await makeProject({
+    "flow.js": script(`return pipeline(['a.js', 'b.js', 'c.js'], (file) => agent('<img src=x> in ' + file))`),
+  })
+  await project.convoke("run", "flow.js", "--sample", "2")
+  project.write("run.html", (await project.convoke("show", "last", "--html")).stdout)
+  const results = /Item 1 of 3: a\.js\s+echo:<img src=x> in a\.js\s+Item 2 of 3: b\.js\s+echo:<img src=x> in b\.js/
+
+  for (const url of [await startUi(project, "last"), pathToFileURL(`${project.folder}/run.html`)]) {
+    const { page, button } = await visit(url)
+    await button("Result").click()
+    await shows(page.locator(".result"), results)
+  }
+
+  await using terminal = openTerminal([...project.cli, "watch", "last"], { cwd: project.folder, env: project.env })
+  await terminal.shows("suspended")
+  terminal.type("o")
+  await terminal.shows(results)
+}, 120_000)

@@ -218,7 +218,7 @@ export const make = Effect.fnUntraced(function* <A, E, R>(
   const end = (how: Ending): boolean => Deferred.doneUnsafe(ending, Exit.succeed(how))
   const stuck = Retries.whyStuck(history, options)
   const sampleSize = yield* SampleSize
-  const pilot = sampleSize === undefined ? undefined : makePilot(sampleSize, state)
+  const pilot = sampleSize === undefined ? undefined : makePilot(sampleSize, state, (site) => shorten(site, settings))
   const calls = new Calls({
     history,
     recorder,
@@ -299,7 +299,7 @@ export const make = Effect.fnUntraced(function* <A, E, R>(
     note,
     state,
     simulate,
-    sampler: pilot,
+    pilot,
     seed: history.startedAt[0] ?? 0,
     folder: settings.folder,
     stepKeys: history.stepKeys,

@@ -23,13 +23,13 @@ import {
   type Simulate,
   type StepCall,
 } from "../workflow/Engine.ts"
-import { CurrentSampler, type Sampler } from "../workflow/Sampler.ts"
+import { CurrentSampler } from "../workflow/Sampler.ts"
 import { Budget } from "./admission/Ledger.ts"
 import { type Group, Limit } from "./admission/Limit.ts"
 import type { ToOperation } from "./agent/AgentOperation.ts"
 import type { Calls } from "./calls/Calls.ts"
 import { Halt, type Operation } from "./calls/Operation.ts"
-import { SampledCalls } from "./calls/Pilot.ts"
+import type { Pilot } from "./calls/Pilot.ts"
 import type { Questions } from "./calls/Questions.ts"
 import { Rehearsal, withGivenAnswer } from "./calls/Rehearsal.ts"
 import * as Identity from "./replay/Identity.ts"
@@ -56,7 +56,7 @@ export interface Options {
   readonly note: (note: Note) => void
   readonly state: RunState
   readonly simulate: Simulate | undefined
-  readonly sampler: Sampler | undefined
+  readonly pilot: Pilot | undefined
   readonly seed: number
   readonly folder: string
   readonly stepKeys: StepKeys
@@ -86,7 +86,7 @@ const journaledClock = (now: () => number, sleep: (ms: number) => Effect.Effect<
 }
 
 export const make = Effect.fnUntraced(function* (options: Options): Effect.fn.Return<Context.Context<Engine>> {
-  const { calls, recorder, questions, journal, note, simulate, watcher, stepKeys } = options
+  const { calls, recorder, questions, journal, note, simulate, watcher, stepKeys, pilot } = options
   const rehearsal = yield* Rehearsal
   const { digest } = journal
   const Budgets = Context.Reference("convoke/Budgets", { defaultValue: () => options.budgets })
@@ -222,7 +222,6 @@ export const make = Effect.fnUntraced(function* (options: Options): Effect.fn.Re
             const { call, outcome } = delivery
             const { label, schema, named } = agent
             watchRefusals(outcome)
-            fiber.getRef(SampledCalls)?.add(call)
             if (outcome._tag === "Failed") return delivery
             if (outcome.value === "" && !schema)
               note({ level: "warning", text: `Agent "${label}" answered nothing.`, call })
@@ -305,12 +304,13 @@ export const make = Effect.fnUntraced(function* (options: Options): Effect.fn.Re
     () => calls.time,
     (ms) => calls.request(timerOperation(ms)),
   )
-  return Context.make(Engine, engine).pipe(
+  const piloted = pilot ? Engine.of({ ...engine, agent: (agent) => pilot.agent(agent, engine.agent(agent)) }) : engine
+  return Context.make(Engine, piloted).pipe(
     Context.add(Scheduler, calls.sequencer.scheduler),
     Context.add(Clock.Clock, clock),
     Context.add(Random.Random, yield* Random.withSeed(Effect.service(Random.Random), options.seed)),
     Context.add(Budgets, options.budgets),
-    Context.add(CurrentSampler, options.sampler),
+    Context.add(CurrentSampler, pilot),
     Context.add(Rehearsal, rehearsal),
   )
 })

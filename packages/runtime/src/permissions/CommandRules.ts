@@ -105,7 +105,9 @@ export const forbids = (specifier: string, step: Step): boolean =>
 export const ruleFor = (step: Step): string => {
   const inner = unwrap(step)
   const [name = "", second = "", third = ""] = inner.words.map((word) => word.source)
-  const named = SUBCOMMANDED.test(name) ? (second === "run" ? [second, third] : [second]) : []
+  // `gh pr *` would permit `gh pr merge` for the sake of `gh pr diff`.
+  const takesTwo = second === "run" || (name === "gh" && second !== "api")
+  const named = SUBCOMMANDED.test(name) ? (takesTwo ? [second, third] : [second]) : []
   const start = [...inner.assignments, name, ...named.filter((word) => /^\w[\w:.-]*$/.test(word))].join(" ")
   const wide = `${start} *`
   return `Bash(${permits(wide, step) && (named.length === 0 || start.endsWith(named.at(-1)!)) ? wide : sourceOf(step)})`

@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import { resolve } from "node:path"
 import type { FrontEnd, Loaded, Surroundings } from "../frontends/FrontEnd.ts"
+import { warningsOfNoFindings } from "../host/Gated.ts"
 import { Place } from "../host/Place.ts"
 import { formatFinding, reject, type Rejected } from "../host/Rejected.ts"
 import { builtinNames, builtins } from "../workflows/builtin/index.ts"
@@ -17,6 +18,9 @@ export interface Sourced extends Loaded {
 /** A script may work a workflow's name out, so this errs towards yes. */
 const mayCall = (source: string, name: string): boolean =>
   /\bworkflow\s*\(/.test(source) && new RegExp(`["'\`]${name}["'\`]`).test(source)
+
+const mayReport = (source: string): boolean =>
+  /\bworkflow\s*\(/.test(source) || (/\bconvoke\b/.test(source) && /\bfinding\b/.test(source))
 
 /** The scripts that a script calls by a path that it spells out. */
 const childrenOf = (source: string, { folder }: Place): Array<string> =>
@@ -35,6 +39,8 @@ const FRONT_ENDS: Readonly<Record<FileKind, () => Promise<FrontEnd>>> = {
             Effect.map(({ findings }) => findings.map(formatFinding)),
             Effect.catchDefect((defect) => Effect.succeed([`Convoke could not check this script: ${String(defect)}`])),
           )
+          if (!mayReport(file.source))
+            warnings.push(...(yield* warningsOfNoFindings(file.file, "Call convoke.finding() for each.")))
           const revisions = revisionsOf(builtinNames.filter((name) => mayCall(file.source, name)))
           const imports = childrenOf(file.source, yield* Place)
           return { workflow, warnings, revisions, imports, needsRepository: workflow.needsRepository }

@@ -102,7 +102,7 @@ it.each([
   expect(refused).toMatchObject({
     status: "failed",
     prompts: [],
-    error: expect.stringContaining("--allow 'Bash(gh pr"),
+    error: expect.stringContaining("--allow 'Bash(gh pr diff *)'"),
   })
   const prompts = await promptsOf(repo, review, { args, place, allow: ["Bash(gh pr diff *)"] })
   expect(prompts[0]).toContain("5\t+FIVE")

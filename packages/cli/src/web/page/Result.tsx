@@ -1,6 +1,8 @@
-/** The tab of what the workflow returned. */
+/** The tab of what the workflow returned or, after a pilot, of what its items did. */
+import type { Sample } from "@convoke/core/engine"
 import type { VNode } from "preact"
 import { useMemo } from "preact/hooks"
+import { sampledItems } from "../../reports/SampleItems.ts"
 import { plain } from "../../terminal/Text.ts"
 import { type Run, useResult } from "./Hooks.ts"
 import { graphOf, type NodeResult, resultsOf } from "./Nodes.ts"
@@ -46,6 +48,21 @@ const Nodes = ({ results }: { readonly results: ReadonlyArray<NodeResult> }): VN
   )
 }
 
+const Items = ({ sample }: { readonly sample: Sample }): VNode => {
+  const [shown, more] = usePageful(useMemo(() => sampledItems(sample), [sample]))
+  return (
+    <div class="card result">
+      {shown.map(({ title, value, error }) => (
+        <section class="output" aria-label={title}>
+          <h2>{title}</h2>
+          {error === undefined ? <Readable value={value} /> : <Notice tone="failed">{plain(error)}</Notice>}
+        </section>
+      ))}
+      {more}
+    </div>
+  )
+}
+
 interface Props {
   readonly run: Run
   /** The only node of a task file to show. */
@@ -66,6 +83,7 @@ export const Result = ({ run, node }: Props): VNode => {
       </Report>
     )
   }, [value, graph, node])
+  if (run.state.sample) return <Items sample={run.state.sample} />
   if (error) return <Notice tone="failed">{error}</Notice>
   if (value === undefined) return <p class="card empty">Loading…</p>
   if (value === null) return <p class="card empty">The run has no result{run.state.status === "running" && " yet"}.</p>

@@ -11,9 +11,11 @@ import { clip } from "../../run/Readable.ts"
 import type { RunState } from "../../run/RunState.ts"
 import type { Sample } from "../../run/Sample.ts"
 import * as Usage from "../../run/Usage.ts"
+import type { AgentCall, Delivery } from "../../workflow/Engine.ts"
 import { describe } from "../../workflow/Errors.ts"
 import { CurrentSampler, type Sampler } from "../../workflow/Sampler.ts"
 import { Halt } from "./Operation.ts"
+import { type HeldLine, makeLoops } from "./PilotLoops.ts"
 
 type ItemResult = Sample[number]["results"][number]
 
@@ -28,10 +30,11 @@ interface FanOut {
 /** Makes an attempt a pilot, which takes so many items through each outermost fan-out. */
 export const SampleSize = Context.Reference<number | undefined>("convoke/SampleSize", { defaultValue: () => undefined })
 
-/** The agent calls of the sampled fan-out that an Effect is in. */
-export const SampledCalls = Context.Reference<Set<number> | undefined>("convoke/SampledCalls", {
-  defaultValue: () => undefined,
-})
+/** Whether a pilot holds back loops too. A workflow that declares every call beforehand has no need of that. */
+export const SamplesLoops = Context.Reference<boolean>("convoke/SamplesLoops", { defaultValue: () => true })
+
+/** The outermost fan-out that an Effect is in. */
+const CurrentFanOut = Context.Reference<FanOut | undefined>("convoke/CurrentFanOut", { defaultValue: () => undefined })
 
 const ITEM_LENGTH = 200
 
@@ -45,12 +48,16 @@ const resultOf = (item: unknown, result: Result.Result<unknown, unknown>): ItemR
 })
 
 export interface Pilot extends Sampler {
+  /** Makes an agent's call, unless it is outside the sample. */
+  readonly agent: (agent: AgentCall, call: Effect.Effect<Delivery>) => Effect.Effect<Delivery>
   /** The end of the attempt, if items wait and every item in the sample has ended. */
   readonly ending: () => Halt | undefined
 }
 
-export const makePilot = (size: number, state: RunState): Pilot => {
+/** `shorten` gives a `file:line` as it is shown. */
+export const makePilot = (size: number, state: RunState, shorten: (site: string) => string): Pilot => {
   const fanOuts: Array<FanOut> = []
+  const loops = makeLoops(size, ({ phase }) => state.started?.phases.find((declared) => declared === phase))
 
   const open: Sampler["open"] = (items) => {
     const fanOut: FanOut = { items, running: 0, waiting: 0, results: new Map(), calls: new Set() }
@@ -65,7 +72,7 @@ export const makePilot = (size: number, state: RunState): Pilot => {
         () => Effect.sync(() => fanOut[count]--),
       )
     const within = Effect.provideContext(
-      Context.make(CurrentSampler, undefined).pipe(Context.add(SampledCalls, fanOut.calls)),
+      Context.make(CurrentSampler, undefined).pipe(Context.add(CurrentFanOut, fanOut)),
     )
     return {
       within,
@@ -78,18 +85,41 @@ export const makePilot = (size: number, state: RunState): Pilot => {
     }
   }
 
-  const reportOf = ({ items, results, calls }: FanOut): Sample[number] => {
+  const agent: Pilot["agent"] = (asked, call) =>
+    Effect.withFiber((fiber) => {
+      const fanOut = fiber.getRef(CurrentFanOut)
+      const counted = Effect.map(call, (delivery) => (fanOut?.calls.add(delivery.call), delivery))
+      const isBounded = (fanOut !== undefined && fanOut.items > size) || !fiber.getRef(SamplesLoops)
+      return isBounded ? counted : loops.admit(asked, fanOut, counted)
+    })
+
+  const costOf = (calls: Iterable<number>): Pick<Sample[number], "agents" | "usd"> => {
     const usages = Array.from(calls, (call) => state.calls.get(call)?.answerUsage ?? Usage.zero)
     const { usd, unpriced } = usages.reduce((sum, usage) => Usage.add(sum, usage), Usage.zero)
-    const inOrder = [...results].sort(([a], [b]) => a - b).map(([, result]) => result)
-    return { items, results: inOrder, agents: calls.size, usd: unpriced ? null : usd }
+    return { agents: usages.length, usd: unpriced ? null : usd }
   }
+
+  const ofFanOut = ({ items, results, calls }: FanOut): Sample[number] => ({
+    items,
+    results: [...results].sort(([a], [b]) => a - b).map(([, result]) => result),
+    ...costOf(calls),
+  })
+
+  const ofLoop = ({ site, waiting, results, calls }: HeldLine): Sample[number] => ({
+    items: results.length + waiting,
+    loop: site === undefined ? {} : { site: shorten(site) },
+    results: results.map(([label, result]) => resultOf(label, result)),
+    ...costOf(calls),
+  })
 
   const ending = (): Halt | undefined => {
     const unfinished = fanOuts.filter(({ waiting }) => waiting > 0)
-    if (unfinished.length === 0 || fanOuts.some(({ running }) => running > 0)) return undefined
-    return new Halt({ status: "suspended", reason: "The sample is done.", sample: unfinished.map(reportOf) })
+    const held = loops.held()
+    // An item that waits for a held agent never ends.
+    if (held.length === 0 && (unfinished.length === 0 || fanOuts.some(({ running }) => running > 0))) return undefined
+    const sample = [...unfinished.map(ofFanOut), ...held.map(ofLoop)]
+    return new Halt({ status: "suspended", reason: "The sample is done.", sample })
   }
 
-  return { size, open, ending }
+  return { size, open, agent, ending }
 }

@@ -40,7 +40,9 @@ export const withGivenAnswer = (
     const unfit = whyUnfit(value, schema)
     if (unfit === undefined) return Effect.succeed({ ...outcome, value })
     if (value === null && kind === "agent") return Effect.succeed(failed("rejected", "--answers gives it null."))
-    return Effect.fail(new Halt({ status: "failed", reason: `--answers does not fit "${label}": ${unfit}` }))
+    return Effect.fail(
+      new Halt({ status: "failed", reason: `--answers does not fit "${label}": ${unfit.replace(/\.?$/, ".")}` }),
+    )
   }
   return { ...operation, run: (live) => Effect.flatMap(operation.run(live), replace) }
 }

@@ -1,15 +1,17 @@
 /** The front end for Crewplane's `.task.md` files. */
 import { Workflow } from "@convoke/core"
+import { SampleSize, SamplesLoops } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as CommandLine from "effect/process/CommandLine"
 import { commandBackend } from "../../backends/command/CommandBackend.ts"
 import { shownCommand, shownEnvironment } from "../../backends/command/CommandLine.ts"
 import type { BackendKind } from "../../backends/kit/BackendKind.ts"
+import { IsGated, warningsOfNoFindings } from "../../host/Gated.ts"
 import { masking } from "../../host/Masking.ts"
 import { escapeGlob, isWithin } from "../../host/Paths.ts"
 import { Place } from "../../host/Place.ts"
-import { formatFinding, rejectFor } from "../../host/Rejected.ts"
+import { formatFinding, reject, rejectFor } from "../../host/Rejected.ts"
 import type { BackendUse, FrontEnd } from "../FrontEnd.ts"
 import { analyze, checkRepository, type Task } from "./graph/Analyze.ts"
 import { graphOf, planOf } from "./graph/Describe.ts"
@@ -17,6 +19,7 @@ import { quote, siteOf } from "./model/Faults.ts"
 import type { AgentNode, Provider } from "./model/TaskModel.ts"
 import { type Alias, CONFIG_FILE } from "./read/CrewplaneConfig.ts"
 import { mockBackend } from "./run/Mock.ts"
+import { reportingNodes } from "./run/NodeFindings.ts"
 import { readQuotedFiles } from "./run/QuotedFiles.ts"
 import { resultFiles } from "./run/ResultFiles.ts"
 import { runTask } from "./run/RunTask.ts"
@@ -59,6 +62,10 @@ export const loadTask: FrontEnd = Effect.fnUntraced(function* (file, { run, back
   const unfit = dryRun ? [] : yield* checkRepository(task, run)
   const blockers = [...findings, ...unfit].filter(({ severity }) => severity === "blocker")
   if (task === undefined || blockers.length > 0) return yield* rejectFor(blockers)
+  if ((yield* SampleSize) !== undefined && !task.nodes.values().some(({ kind }) => kind === "foreach"))
+    return yield* reject(`${file.file} has no foreach node, so --sample would run all of it. Try --dry-run instead.`)
+  const [gated, reporting] = [yield* IsGated, reportingNodes([...task.nodes.values()])]
+  const silent = reporting.size > 0 ? [] : yield* warningsOfNoFindings(file.file, 'Give a node "findings: true".')
 
   const { name, description, config, repeat, secrets } = task
   const { agents, mock } = config
@@ -76,14 +83,15 @@ export const loadTask: FrontEnd = Effect.fnUntraced(function* (file, { run, back
       name,
       description,
       phases: [...new Set(agentNodes.map(({ id, group }) => group ?? id))],
-      layer: Layer.succeed(Place, place),
+      layer: Layer.merge(Layer.succeed(Place, place), Layer.succeed(SamplesLoops, false)),
       run: () =>
         Effect.flatMap(
           Effect.all([makeWorktreeHeads(task, run), readQuotedFiles(task, folder)]),
-          ([heads, quotedFiles]) => runTask(task, { config, backendNames, dryRun, mask, files, heads, quotedFiles }),
+          ([heads, quotedFiles]) =>
+            runTask(task, { config, backendNames, dryRun, gated, reporting, mask, files, heads, quotedFiles }),
         ),
     }),
-    warnings: [...(mock ? [SIMULATED] : []), ...findings.map(formatFinding)],
+    warnings: [...(mock ? [SIMULATED] : []), ...silent, ...findings.map(formatFinding)],
     backends: Object.fromEntries(Array.from(agents ?? [], ([key, alias]) => [key, backendOf(alias)])),
     namesEveryBackend: agents !== undefined || providers.every((provider) => backendNames.includes(provider.name)),
     needsBackends: agents ? undefined : agentNodes.flatMap((node) => backendsOf(node, backendNames)),

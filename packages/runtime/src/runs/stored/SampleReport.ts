@@ -3,8 +3,15 @@ import type { Sample } from "@convoke/core/engine"
 
 export interface SampleReport {
   readonly fanOuts: Sample
-  /** What follows the fan-outs is not in it. `usd` is `null` if a model has no known price. */
-  readonly rest: { readonly items: number; readonly agents: number; readonly usd: number | null }
+  /** What follows the fan-outs is not in it. */
+  readonly rest: {
+    readonly items: number
+    readonly agents: number
+    /** `null` if a model has no known price. */
+    readonly usd: number | null
+    /** A loop may have many more items than are counted here. */
+    readonly atLeast: boolean
+  }
 }
 
 export const sampleReport = (fanOuts: Sample): SampleReport => {
@@ -17,6 +24,7 @@ export const sampleReport = (fanOuts: Sample): SampleReport => {
       items: fanOuts.reduce((sum, { items, results }) => sum + items - results.length, 0),
       agents: Math.round(scaled(({ agents }) => agents)),
       usd: fanOuts.some((fanOut) => fanOut.usd === null) ? null : usd,
+      atLeast: fanOuts.some(({ loop }) => loop !== undefined),
     },
   }
 }

@@ -15,6 +15,7 @@ import type { CommandKey } from "../../../backends/command/CommandBackend.ts"
 import { siteOf } from "../model/Faults.ts"
 import type { AgentNode, Provider } from "../model/TaskModel.ts"
 import type { CallFacts } from "./Mock.ts"
+import { reportBlock } from "./NodeFindings.ts"
 import { NodeFailed, type NodeResult, type NodeRun } from "./NodeRun.ts"
 
 /** Which of a node's calls to a provider this is. A review that opens a loop is round 0. */
@@ -149,15 +150,16 @@ const findingsOf = (answer: Answer, isMadeUp: boolean): Effect.Effect<Answer, No
 }
 
 /** A node's result, from the final answers of its providers. */
-export const resultOf = (
-  { node, isMadeUp }: NodeRun<AgentNode>,
+export const resultOf = Effect.fnUntraced(function* (
+  run: NodeRun<AgentNode>,
   answers: ReadonlyArray<Answer>,
-): Effect.Effect<NodeResult, NodeFailed> => {
+): Effect.fn.Return<NodeResult, NodeFailed, Engine> {
+  const { node, isMadeUp } = run
   const output = combine(answers)
-  if (!node.findings) return Effect.succeed({ output })
+  if (!node.findings) return { output }
   const executors = answers.filter(({ provider }) => provider.role === "executor")
-  return Effect.map(
-    Effect.forEach(executors, (answer) => findingsOf(answer, isMadeUp(answer.label))),
-    (parts) => ({ output, findings: combine(parts) }),
-  )
-}
+  const parts = yield* Effect.forEach(executors, (answer) => findingsOf(answer, isMadeUp(answer.label)))
+  for (const { label, result } of parts)
+    if (Result.isSuccess(result) && !isMadeUp(label)) yield* reportBlock(run, result.success)
+  return { output, findings: combine(parts) }
+})

@@ -20,6 +20,10 @@ export interface TaskRun {
   readonly dryRun: boolean
   /** Whether the answer of the call with this label is made up, and so in no form that a node asks for. */
   readonly isMadeUp: (label: string) => boolean
+  /** The ids of the nodes whose findings blocks give the run's findings. */
+  readonly reporting: ReadonlySet<string>
+  /** Whether those go to `--fail-on` or `--sarif`. */
+  readonly gated: boolean
   readonly files: ResultFiles
   readonly heads: WorktreeHeads
   /** By path, the project's files that prompts quote, as the run first saw them. */

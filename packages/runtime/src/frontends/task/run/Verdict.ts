@@ -34,7 +34,8 @@ The verdict is CHANGES_REQUESTED if there is a major or a minor issue, NITS_ONLY
 /** Text with each run of whitespace as one space. */
 export const squeeze = (text: string): string => text.replaceAll(/\s+/g, " ").trim()
 
-const saysNothing = (body: string, title: string): boolean => {
+/** Whether a section with that title says only that there is nothing in it. */
+export const saysNothing = (body: string, title: string): boolean => {
   const words = squeeze(body.toLowerCase().replaceAll(/[\p{P}$+<=>^`|~]/gu, " "))
   return NOTHING.test(words) || ["no", "none for", "nothing for"].some((start) => words === `${start} ${title}`)
 }
