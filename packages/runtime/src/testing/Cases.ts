@@ -150,8 +150,20 @@ export const CASES: ReadonlyArray<Case> = [
         requests[0]!.tools.filter((tool) => !/Read$|^apply_patch$|Placeholder$/.test(tool)),
         [],
       )
+      assert.equal(requests.length, 2, `It made ${requests.length} requests. Keep to request.maxTurns, which is 2.`)
       assertHas(problems.join(), "2 turns")
-      assert.equal(requests.length, 2)
+    },
+  },
+  {
+    name: "stops at a ceiling",
+    needsLentTools: true,
+    check: async ({ ask, path }) => {
+      const { value, requests } = await ask([read(path("notes.txt"))], {}, { budget: TOKENS.output })
+      assert.equal(
+        value,
+        undefined,
+        `It made ${requests.length} requests. Run monitor.beforeTurn before each but the first.`,
+      )
     },
   },
   {

@@ -14,6 +14,9 @@ import { type Asked, type Move, startMockModel } from "./MockModel.ts"
 /** The stand-in makes these moves in order and then repeats the last, or follows a function. */
 type Moves = ReadonlyArray<Move> | ((asked: Asked, number: number) => Move | Promise<Move>)
 
+/** More than any case needs. A backend that ignores its limits would otherwise go on until memory ran out. */
+const MOST_REQUESTS = 100
+
 interface Played extends Omit<TestRun<unknown, unknown>, "requests"> {
   readonly requests: ReadonlyArray<Asked>
   readonly events: <Tag extends RunEvent["_tag"]>(tag: Tag) => ReadonlyArray<EventOf<Tag>>
@@ -78,7 +81,10 @@ export const startSubject = async ({ files, env, make }: Options): Promise<Subje
     const requests: Array<Asked> = []
     script = (asked) => {
       const number = requests.push(asked)
-      return typeof moves === "function" ? moves(asked, number) : moves[Math.min(number, moves.length) - 1]!
+      if (typeof moves === "function") return moves(asked, number)
+      return number > MOST_REQUESTS
+        ? { text: "This backend would never have stopped." }
+        : moves[Math.min(number, moves.length) - 1]!
     }
     return requests
   }

@@ -28,6 +28,25 @@ it("the contract fails one that gives an answer of its own making", async () => 
   await expect(backendContract((url) => ({ ...chat(url), make }))[0].run()).rejects.toThrow("made up")
 })
 
+it.each([
+  ["turn limit", "request.maxTurns", (request, monitor) => [{ ...request, maxTurns: Infinity }, monitor]],
+  ["ceiling", "monitor.beforeTurn", (request, monitor) => [request, { ...monitor, beforeTurn: Effect.void }]],
+])("the contract fails one that ignores its %s, and says what to do", async (limit, fix, without) => {
+  const careless = (url) => ({
+    ...chat(url),
+    make: (setup) =>
+      Effect.map(chat(url).make(setup), (backend) => ({
+        ...backend,
+        open: (...given) => backend.open(...without(...given)),
+      })),
+  })
+  await expect(
+    backendContract(careless)
+      .find(({ name }) => name.endsWith(limit))
+      .run(),
+  ).rejects.toThrow(fix)
+})
+
 it("check judges a tool that the backend runs itself", async () => {
   const make = ({ equip }) => {
     const open = Effect.fnUntraced(function* (request, monitor) {
