@@ -49,7 +49,30 @@ describe.each(Object.entries(TICKETS))("a schema of %s", (_, schema) => {
   )
 })
 
+const limit = z.number().default(100)
+
 it.live.each([
+  [z.object({ limit }), { limt: 2 }, "limt: Unknown key"],
+  [v.object({ all: v.array(v.object({})) }), { all: [{}, { x: null }] }, "all.1.x: Unknown key"],
+  [z.looseObject({ limit }), { more: 2 }, "completed"],
+  [z.object({ limit }), { limit: 2, more: undefined }, "completed"],
+  [z.object({ limit }).transform((it) => ({ most: it.limit })), { limit: 100 }, "completed"],
+  [z.object({ body: z.unknown() }).transform((it) => ({ payload: it.body })), { body: 1 }, "completed"],
+])("args are refused only for a key that their schema ignores (%#)", ([schema, args, expected]) =>
+  runTest(Workflow.make({ name: "w", description: "", args: schema, run: Effect.succeed }), { args }).pipe(
+    Effect.match({ onSuccess: ({ status }) => status, onFailure: ({ message }) => message }),
+    Effect.map((outcome) => expect(outcome).toContain(expected)),
+  ),
+)
+
+it.live("a throw inside a library is reported at the user's line", () =>
+  Effect.map(runTest(Effect.sync(() => z.toJSONSchema(z.date()))), ({ error }) =>
+    expect(error).toMatch(/^\S*StandardSchema.test.ts:\d+: /),
+  ),
+)
+
+it.live.each([
+  [z.date(), "only what JSON can hold"],
   [v.string(), "toStandardJsonSchema"],
   [z.string().refine(async () => true), "asynchronous"],
   [{ type: "string" }, "not a schema"],

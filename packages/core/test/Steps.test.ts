@@ -27,7 +27,7 @@ it.effect("a declared error is the same on a resume, and is no problem once it i
 
 it.effect.each([
   [Effect.fail("other"), "other"],
-  [Effect.die(new Declined({ code: 1 })), "Declined"],
+  [Effect.die(new Declined({ code: 1 })), 'Declined {"code":1}'],
   [Effect.tryPromise(() => Promise.reject(new Error("refused"))), "Error: refused"],
   [
     Effect.promise(() => Promise.reject(new TypeError("fetch failed", { cause: new Error("ECONNRESET") }))),

@@ -1,5 +1,5 @@
 import { expect, it } from "@effect/vitest"
-import { Context, Data, Effect, Fiber, Schema } from "effect"
+import { Context, Data, Effect, Fiber, Redacted, Schema } from "effect"
 import { TestClock } from "effect/testing"
 import { z } from "zod"
 import { tool } from "../src/api/Tool.ts"
@@ -17,7 +17,7 @@ const png = (text) => ({ name: "a.png", data: Buffer.from(`\x89PNG${text}`, "lat
 
 it.effect.each([
   ["lookUp", { id: 1 }, /^false {"name":"Ada"}$/],
-  ["lookUp", { id: 2 }, /^true .*NoCustomer/],
+  ["lookUp", { id: 2 }, /^true NoCustomer {"id":2}$/],
   ["lookUp", { id: "x" }, /^true The input of lookUp is not valid/],
   ["refund", { value: 5 }, /^false Done/],
   ["Bash", {}, /^true This agent has no Bash/],
@@ -32,6 +32,8 @@ it.effect.each([
 
 it.effect.each([
   [{ tools: ["lookUp"] }, 'there is no tool "lookUp"'],
+  [{ tools: { lookUp } }, "must be a list"],
+  [{ tools: [undefined] }, "must be a list"],
   [{ tools: [lookUp, lookUp] }, "two tools named lookUp"],
   [{ tools: [refund], readOnly: true }, "its tool refund is not"],
   [{ tools: [lookUp] }, "cannot give an agent tools of your own"],
@@ -44,6 +46,27 @@ it.effect.each([
     const backend = { ...scriptedBackend(() => ""), takesCustomTools: false, takesMedia: false }
     const { error, prompts } = yield* runTest(agent("Help", options), { backend })
     expect([error, prompts]).toEqual([expect.stringContaining(why), []])
+  }),
+)
+
+const cycle = { id: 1 }
+cycle.self = cycle
+
+it.effect.each([
+  [
+    () => Effect.succeed({ tags: new Set(["a"]), key: Redacted.make("k") }),
+    /^false {"tags":\["a"\],"key":"<redacted>"}$/,
+    0,
+  ],
+  [() => Effect.succeed(cycle), /^false {"id":1}$/, 0],
+  [() => Effect.fail(new NoCustomer({ id: 1, request: { key: "k" } })), /^true NoCustomer {"id":1}$/, 0],
+  [() => JSON.parse("{"), /^true SyntaxError/, 1],
+  [() => Promise.reject(new Error("late")), /^true .*must give an Effect/, 1],
+])("the model gets all that a tool gives, and a bug in one is a warning (%#)", ([run, expected, bugs]) =>
+  Effect.gen(function* () {
+    const flow = agent("Help", { tools: [tool("lookUp", { ...spec, run })] })
+    const { value, warnings } = yield* runTest(flow, { answer: using("lookUp", { id: 1 }) })
+    expect([value, warnings.length]).toEqual([expect.stringMatching(expected), bugs])
   }),
 )
 

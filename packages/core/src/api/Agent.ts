@@ -8,7 +8,7 @@ import type { Isolation } from "../ports/Workspace.ts"
 import type { Edits, Failure } from "../run/RunEvent.ts"
 import { type AnySchema, toAnswerSchema } from "../workflow/AnswerSchema.ts"
 import { type AgentCall, type Delivery, type Denied, Engine, type Site, type Thread } from "../workflow/Engine.ts"
-import { type AgentError, AgentFailed, BudgetExceeded } from "../workflow/Errors.ts"
+import { type AgentError, AgentFailed, BudgetExceeded, describe } from "../workflow/Errors.ts"
 import { callerOf } from "../workflow/Site.ts"
 import { CurrentPhase, reportFailure } from "./Notes.ts"
 import { attach, type PromptFile } from "./PromptFiles.ts"
@@ -79,6 +79,9 @@ const isolationOf = (given: AgentOptions["isolation"]): Isolation | undefined =>
 
 const isCustom = (tool: AnyTool): tool is Tool => !Predicate.isString(tool)
 
+const isToolList = (tools: unknown): boolean =>
+  Array.isArray(tools) && tools.every((tool) => Predicate.isString(tool) || Predicate.hasProperty(tool, "parameters"))
+
 /** An agent with a job of its own, and no tool that reaches the project, has no use for the project's instructions. */
 const standsAlone = ({ tools, instructions }: Options): boolean =>
   tools !== undefined && tools.every(isCustom) && (tools.length > 0 || instructions !== undefined)
@@ -147,14 +150,18 @@ export const callAgent = (
     const { agentType } = options
     const found = typeof agentType === "string" ? fiber.getRef(AgentTypes)(agentType) : Result.succeed(agentType)
     if (Result.isFailure(found)) return fail({ reason: "invalid", message: found.failure })
+    if (!isToolList(options.tools ?? []))
+      return fail({ reason: "invalid", message: "its tools must be a list of names, and of values that tool() made." })
     const named = namedBy(options, found.success)
     const customTools = options.tools?.filter(isCustom) ?? []
     const invalid = whyInvalid(prompt, customTools, named.readOnly)
     if (invalid !== undefined) return fail({ reason: "invalid", message: invalid })
     const attached = attach(prompt, options.files)
     if (Result.isFailure(attached)) return fail({ reason: "invalid", message: attached.failure })
+    const described = Result.try(() => options.schema && toAnswerSchema(options.schema))
+    if (Result.isFailure(described)) return fail({ reason: "invalid", message: describe(described.failure) })
 
-    const schema = options.schema && toAnswerSchema(options.schema)
+    const schema = described.success
     const request: AgentCall = {
       label,
       phase: options.phase ?? fiber.getRef(CurrentPhase),

@@ -22,7 +22,7 @@ const textOf = (data: Uint8Array): string | undefined =>
 /** Quotes text in the prompt, which every backend can carry, and names the other files there. */
 export const attach = (prompt: string, files: ReadonlyArray<PromptFile> = []): Result.Result<Attached, string> => {
   if (files.some((file) => !(file?.data instanceof Uint8Array)))
-    return Result.fail("each of its files must be { name, data }, with the bytes as data.")
+    return Result.fail("each of its files must be { name, data }, with a Uint8Array or a Buffer as data.")
   if (files.reduce((sum, { data }) => sum + data.length, 0) > MAX_MEDIA_BYTES)
     return Result.fail(`its files are over the limit of ${MAX_MEDIA_BYTES / 1e6} MB in all.`)
   const parts = [prompt]

@@ -7,6 +7,7 @@ import * as Schema from "effect/Schema"
 import type { StandardSchemaV1 } from "effect/StandardSchema"
 import { failed, type Outcome, succeeded } from "../run/RunEvent.ts"
 import { type PureSchema, toAnswerSchema } from "../workflow/AnswerSchema.ts"
+import { effectOf } from "../workflow/EffectOf.ts"
 import { type Delivery, Engine, type Simulate, type Site } from "../workflow/Engine.ts"
 import { describe, describeWithCauses, StepFailed } from "../workflow/Errors.ts"
 import { callerOf } from "../workflow/Site.ts"
@@ -62,7 +63,9 @@ interface Codec {
 /** A Standard Schema works in one direction, so what it takes is stored, and is checked as JSON will give it back. */
 const standardCodec = (schema: StandardSchemaV1): Codec => {
   const decode: Codec["decode"] = (json) =>
-    Effect.suspend(() => Effect.fromResult(Result.mapError(validate(schema, json), (message) => ({ message }))))
+    Effect.suspend(() =>
+      Effect.fromResult(Result.mapError(validate(schema, json), (why) => ({ message: `as JSON, ${why}` }))),
+    )
   const asJson = (value: unknown): Schema.Json => JSON.parse(JSON.stringify(value) ?? "null")
   return {
     decode,
@@ -141,7 +144,9 @@ export function step<E, R, Kept>(
           : Effect.succeed(succeeded(null)),
       onFailure: (cause) => threw(cause, errorCodec),
     })
-  const run = Effect.isEffect(work) ? outcomeOf(work) : (key: string) => outcomeOf(Effect.suspend(() => work(key)))
+  const run = Effect.isEffect(work)
+    ? outcomeOf(work)
+    : (key: string) => outcomeOf(effectOf("A step", () => (Predicate.isFunction(work) ? work(key) : work)))
   const simulated = (simulate: Simulate): Schema.Json => {
     if (schema === undefined) return null
     return "simulated" in options

@@ -1,12 +1,17 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Formatter from "effect/Formatter"
+import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import * as RootSchema from "../engine/agent/RootSchema.ts"
 import type { CustomTool, ToolOutput } from "../ports/Backend.ts"
 import { type AnySchema, toAnswerSchema } from "../workflow/AnswerSchema.ts"
+import { effectOf } from "../workflow/EffectOf.ts"
+import { Engine } from "../workflow/Engine.ts"
 import { describeWithCauses } from "../workflow/Errors.ts"
+import { siteOf } from "../workflow/Site.ts"
+import { toJson } from "./Item.ts"
 
 /** A function that an agent may call. `R` is the services that it needs. */
 export type Tool<R = never> = CustomTool<R>
@@ -29,8 +34,21 @@ const NAME = /^(?!.*__)[a-z][\w-]{0,47}$/
 
 const textOf = (value: unknown): string => {
   if (value === undefined) return "Done."
-  return Predicate.isString(value) ? value : Formatter.formatJson(value)
+  if (Predicate.isString(value)) return value
+  // The second can leave a cycle out, but loses what is in a Map or a Set.
+  return Result.getOrElse(
+    Result.try(() => toJson(value)),
+    () => Formatter.formatJson(value),
+  )
 }
+
+/** A throw is a bug in the tool, which its author must hear of although the agent goes on. */
+const warnOfThrow = (name: string, defect: unknown): Effect.Effect<void> =>
+  Effect.map(Effect.serviceOption(Engine), (engine) => {
+    const site = Predicate.isError(defect) ? siteOf(defect) : undefined
+    const text = `The tool ${name} threw, and its agent was told: ${describeWithCauses(defect)}`
+    if (Option.isSome(engine)) engine.value.note({ level: "warning", text, site })
+  })
 
 /** Makes a tool, for the `tools` of an agent. It throws if no model could be offered it. */
 export const tool = <Input, R = never>(name: string, definition: Definition<Input, R>): Tool<R> => {
@@ -44,11 +62,12 @@ export const tool = <Input, R = never>(name: string, definition: Definition<Inpu
   const run: Tool<R>["run"] = (input) =>
     Effect.suspend(() =>
       Result.match(schema.decode(root.unwrap(input)), {
-        onSuccess: definition.run,
+        onSuccess: (decoded) => effectOf("The run of a tool", () => definition.run(decoded)),
         onFailure: (problem) => Effect.fail(`The input of ${name} is not valid. ${problem}`),
       }),
     ).pipe(
       Effect.map(textOf),
+      Effect.tapDefect((defect) => warnOfThrow(name, defect)),
       Effect.matchCause({
         onSuccess: (output): ToolOutput => ({ output, failed: false }),
         onFailure: (cause): ToolOutput => ({ output: describeWithCauses(Cause.squash(cause)), failed: true }),

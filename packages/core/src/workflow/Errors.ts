@@ -1,4 +1,5 @@
 import * as Data from "effect/Data"
+import * as Formatter from "effect/Formatter"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { AgentFailureReason } from "../run/RunEvent.ts"
@@ -60,7 +61,10 @@ export const describe = (error: unknown): string => {
   if (Predicate.isString(error.message) && error.message !== "") {
     return tag === undefined && Predicate.isError(error) ? `${error.name}: ${error.message}` : error.message
   }
-  return tag ?? JSON.stringify(error)
+  if (tag === undefined) return JSON.stringify(error)
+  // A field that holds an object may be a whole request, with its keys.
+  const fields = Object.entries(error).filter(([name, value]) => name !== "_tag" && !Predicate.isObjectKeyword(value))
+  return fields.length > 0 ? `${tag} ${Formatter.formatJson(Object.fromEntries(fields))}` : tag
 }
 
 /** `describe`, and then what caused the error: "fetch failed" alone names neither host nor reason. */

@@ -1,23 +1,23 @@
 import * as Result from "effect/Result"
 import type { Site } from "./Engine.ts"
 
-const TOP_FRAME = /^ {4}at (?:async )?(?:.*? \()?(?:file:\/\/)?(.+?)(?:\?\w*)?:(\d+):\d+\)?$/m
+const FRAME = /^ {4}at (?:async )?(?:.*? \()?(?:file:\/\/)?(.+?)(?:\?\w*)?:(\d+):\d+\)?$/gm
 
-const placeOf = (stack: string | undefined): string | undefined => {
-  const [, file, line] = TOP_FRAME.exec(stack ?? "") ?? []
-  if (!file) return undefined
-  const decoded = Result.try(() => decodeURIComponent(file))
-  return `${Result.getOrElse(decoded, () => file)}:${line}`
-}
+const placesIn = (stack = ""): Array<string> =>
+  Array.from(stack.matchAll(FRAME), ([, file = "", line]) => {
+    const decoded = Result.try(() => decodeURIComponent(file))
+    return `${Result.getOrElse(decoded, () => file)}:${line}`
+  })
 
-/** Convoke's own folder. A line in a pattern or a built-in workflow would tell a user nothing. */
-const LIBRARY = placeOf(new Error().stack)?.replace(/[^/\\]+$/, "")
+/** Convoke's own folder, bundled or not. A line in a pattern or a built-in workflow would tell a user nothing. */
+const LIBRARY = placesIn(new Error().stack)[0]?.replace(/(workflow[/\\])?[^/\\]+$/, "")
 
-/** The `file:line` at the top of an error's stack, if that is the user's own. */
-export const siteOf = (error: { readonly stack?: string | undefined }): string | undefined => {
-  const place = placeOf(error.stack)
-  return LIBRARY && place?.startsWith(LIBRARY) ? undefined : place
-}
+const isUsersOwn = (place: string): boolean =>
+  !(LIBRARY && place.startsWith(LIBRARY)) && !/^node:|[/\\]node_modules[/\\]/.test(place)
+
+/** The first `file:line` in an error's stack that is the user's own. */
+export const siteOf = (error: { readonly stack?: string | undefined }): string | undefined =>
+  placesIn(error.stack).find(isUsersOwn)
 
 /** Remembers who called `callee`. Only one frame is kept, and it is formatted only if asked for. */
 export const callerOf = (callee: (...args: never) => unknown): Site => {

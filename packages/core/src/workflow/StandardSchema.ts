@@ -4,6 +4,7 @@ import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "effect/StandardSchema"
+import { describe } from "./Errors.ts"
 
 /** An Effect Schema may follow the standard too, but its own JSON codec can do more. */
 export const isStandard = (schema: unknown): schema is StandardSchemaV1 =>
@@ -29,13 +30,18 @@ export const validate = <A>(schema: StandardSchemaV1<unknown, A>, json: unknown)
 /** The JSON Schema of what the schema takes. It throws if there is none. */
 export const jsonSchemaOf = (schema: StandardSchemaV1): JsonSchema => {
   const { vendor, jsonSchema } = schema["~standard"] as Partial<StandardJSONSchemaV1.Props>
+  const cannot = (more: string): TypeError =>
+    new TypeError(`This ${vendor} schema cannot describe itself as JSON Schema. ${more}`)
   if (jsonSchema === undefined) {
     const fix =
       vendor === "valibot"
         ? "Wrap it in toStandardJsonSchema, from @valibot/to-json-schema."
-        : "Use a version of the library that has Standard JSON Schema."
-    throw new TypeError(`This ${vendor} schema cannot describe itself as JSON Schema. ${fix}`)
+        : "Use a version of the library that has Standard JSON Schema, such as Zod 4.2 and not its mini or v3."
+    throw cannot(fix)
   }
-  const { $schema: _dialect, ...described } = jsonSchema.input({ target: "draft-2020-12" })
+  const { $schema: _dialect, ...described } = Result.getOrThrowWith(
+    Result.try(() => jsonSchema.input({ target: "draft-2020-12" })),
+    (error) => cannot(`${describe(error)}. Take only what JSON can hold, and transform that.`),
+  )
   return described
 }

@@ -6,7 +6,9 @@ import * as Schema from "effect/Schema"
 import * as SchemaIssue from "effect/SchemaIssue"
 import type { StandardSchemaV1 } from "effect/StandardSchema"
 import type { PureSchema } from "./AnswerSchema.ts"
+import { effectOf } from "./EffectOf.ts"
 import type { Engine } from "./Engine.ts"
+import { ignoredKeys } from "./IgnoredKeys.ts"
 import { describeIssues, isStandard, validate } from "./StandardSchema.ts"
 
 const TypeId = "~convoke/Workflow"
@@ -77,7 +79,7 @@ export const make = <
   // The host has already built the layer, on the real clock. `provide` finds that memoized copy and builds no other.
   const run = (args: Args) =>
     Effect.provide(
-      Effect.suspend(() => definition.run(args)),
+      effectOf("The run of a workflow", () => definition.run(args)),
       layer,
     ) as Effect.Effect<A, E | LayerError, Host | Engine>
   return {
@@ -91,8 +93,10 @@ export const make = <
   }
 }
 
+const UNKNOWN_KEY = "Unknown key"
+
 const flatten = SchemaIssue.makeFormatterStandardSchemaV1({
-  leafHook: (issue) => (issue._tag === "UnexpectedKey" ? "Unknown key" : SchemaIssue.defaultLeafHook(issue)),
+  leafHook: (issue) => (issue._tag === "UnexpectedKey" ? UNKNOWN_KEY : SchemaIssue.defaultLeafHook(issue)),
 })
 
 const decodeArgs = <Args>(
@@ -102,7 +106,10 @@ const decodeArgs = <Args>(
   if (schema === undefined) return Result.succeed(json as Args)
   if (isStandard(schema)) {
     const check = (given: unknown): Result.Result<Args, string> =>
-      validate(schema as StandardSchemaV1<unknown, Args>, given)
+      Result.flatMap(validate(schema as StandardSchemaV1<unknown, Args>, given), (args) => {
+        const issues = ignoredKeys(schema, given, args).map((path) => ({ path, message: UNKNOWN_KEY }))
+        return issues.length > 0 ? Result.fail(describeIssues(issues)) : Result.succeed(args)
+      })
     return json === undefined ? Result.orElse(check(undefined), () => check({})) : check(json)
   }
   const decode = Schema.decodeUnknownResult(Schema.toCodecJson(schema), { errors: "all", onExcessProperty: "error" })
