@@ -19,7 +19,7 @@ const LAYERS: Readonly<Record<string, string>> = {
     workflows/builtin workflows
     check/flow check/rules check
     runs/stored runs/traces runs
-    features/authoring features/doctor features/merge features/edits . testing`,
+    features/authoring features/doctor features/edits features/merge . testing`,
   cli: `terminal reports supervise tui web web/page mcp commands/shared commands usage .`,
 }
 

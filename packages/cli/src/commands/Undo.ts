@@ -14,7 +14,7 @@ interface UndoFlags {
 
 export const handler = Effect.fnUntraced(
   function* (flags: UndoFlags) {
-    const run = yield* openRun(flags.run, "change")
+    const run = yield* openRun(flags.run)
     yield* sayWhere(run.where)
     const { id } = run
     const undone = yield* undoRun(run, flags.keep)

@@ -35,6 +35,9 @@ export const foldersOf = (path: string): Array<string> =>
 /** Joins names for a command's `-z --stdin`. */
 export const terminated = (names: Iterable<string>): string => Array.from(names, (name) => `${name}\0`).join("")
 
+/** Joins names for a command's `--stdin`. */
+export const asLines = (names: Iterable<string>): string => Array.from(names, (name) => `${name}\n`).join("")
+
 /** Resolves the name of a commit. */
 export const revisionOf = (repository: Repository, name: string): GitEffect<Revision> =>
   Effect.map(
@@ -64,7 +67,7 @@ export const changesOf = (
   repository: Repository,
   commits: ReadonlyArray<string>,
 ): GitEffect<(commit: string) => ReadonlyArray<Change>> =>
-  Effect.map(git(repository, [...DIFF, "--stdin"], commits.map((commit) => `${commit}\n`).join("")), (raw) => {
+  Effect.map(git(repository, [...DIFF, "--stdin"], asLines(commits)), (raw) => {
     const found = new Map<string, Array<Change>>()
     let current: Array<Change> = []
     for (const match of raw.matchAll(RAW)) {
@@ -81,7 +84,7 @@ export const messagesOf = (
 ): GitEffect<Map<string, { readonly at: number; readonly message: string }>> => {
   if (commits.length === 0) return Effect.succeed(new Map())
   const args = ["rev-list", "--no-walk", "--no-commit-header", "--format=%H %ct %B%x00", "--stdin"]
-  return Effect.map(git(repository, args, `${commits.join("\n")}\n`), (raw) => {
+  return Effect.map(git(repository, args, asLines(commits)), (raw) => {
     // oxlint-disable-next-line no-control-regex
     const rows = raw.matchAll(/(\w+) (\d+) ([^\0]*)\0/g)
     return new Map(

@@ -22,8 +22,8 @@ export interface Ref {
 /** The ref that saves a commit from `git gc`. */
 export const keptRef = (run: string, commit: string): string => `refs/convoke/${run}/kept/${commit}`
 
-/** The run that made some edits. */
-export const runOf = ({ branch }: Pick<Edits, "branch">): string => branch.split("/")[1]!
+/** The run that made some edits. Those that were only kept have a full ref for a branch. */
+export const runOf = ({ branch }: Pick<Edits, "branch">): string => branch.replace(/^refs\//, "").split("/")[1]!
 
 /** The ref that marks what became of edits. It belongs to the run that made them. */
 export const markRef = (fate: "landed" | "committed" | "discarded", edits: Pick<Edits, "branch" | "commit">): string =>

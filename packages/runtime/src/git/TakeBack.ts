@@ -1,5 +1,5 @@
 /** Takes a run's changes out of the working tree. That is a landing of their reverse, so it has a landing's guarantees. */
-import type { Landing, WorkspaceError } from "@convoke/core/engine"
+import type { Landing, Revision, WorkspaceError } from "@convoke/core/engine"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { basename } from "node:path"
@@ -7,7 +7,7 @@ import { type Applied, inLayers } from "./Applied.ts"
 import { currentBranch, nests } from "./Branch.ts"
 import type { Repository } from "./Git.ts"
 import { land } from "./Land.ts"
-import { modesOfDeleted, withMemo } from "./Memo.ts"
+import { type Modes, modesOfDeleted, withMemo } from "./Memo.ts"
 import {
   type Change,
   changesBetween,
@@ -19,7 +19,7 @@ import {
   revisionOf,
   treeWith,
 } from "./Objects.ts"
-import { deletions, keep, type Ref } from "./Refs.ts"
+import { deletions, keep, type Ref, updateRefs } from "./Refs.ts"
 import { overlay, UNCOMMITTED } from "./Snapshot.ts"
 import { undoneBranch, undoRef } from "./Undos.ts"
 
@@ -44,7 +44,7 @@ type Outcome =
   | ({ readonly _tag: "Stopped" } & Landing)
 
 /** The tree without those changes, and the files in which later changes are in the way. */
-const without = Effect.fnUntraced(function* (
+export const without = Effect.fnUntraced(function* (
   repository: Repository,
   head: string,
   from: string,
@@ -81,11 +81,57 @@ const publishable = Effect.fnUntraced(function* (repository: Repository, head: s
   return yield* treeWith(repository, head, shown)
 })
 
+/** Commits what is taken back, and gives the commands that make it wait for a merge. */
+const asOneEdit = Effect.fnUntraced(function* (
+  repository: Repository,
+  head: Revision,
+  { run, number, applied, marks }: Undoing,
+  [undone, done]: readonly [string, string],
+  changes: ReadonlyArray<Change>,
+  modes: Modes,
+) {
+  const memo = {
+    at: yield* Clock.currentTimeMillis,
+    modes,
+    startedOn: yield* currentBranch(repository),
+    holds: marks.map(({ name }) => ({ branch: `convoke/${name.split("/")[2]}/landed`, commit: basename(name) })),
+    writers: [...new Set(applied.flatMap(({ calls = [] }) => calls))],
+  }
+  const subject = `The undone edits of Convoke run ${run}`
+  const after = yield* revise(repository, head, undone, UNCOMMITTED)
+  const whole = yield* commitTree(repository, done, after.commit, withMemo(subject, memo))
+  const tip = yield* commitTree(repository, yield* publishable(repository, head.tree, changes), head.commit, subject)
+  // They are safe from `git gc` before any file changes.
+  yield* keep(repository, run, [whole, tip])
+
+  const branch = undoneBranch(run, number)
+  const refs = [`update ${undoRef(run, number)} ${whole}`, `update refs/heads/${branch} ${tip}`, ...deletions(marks)]
+  return { after, whole, branch, refs }
+})
+
+/** If the working tree has none of the changes, they count as undone from now on. It writes no file. */
+export const reclaim = Effect.fnUntraced(function* (
+  repository: Repository,
+  undoing: Undoing,
+): Effect.fn.Return<boolean, WorkspaceError> {
+  const head = yield* revisionOf(repository, "HEAD")
+  const byPath = Map.groupBy(undoing.changes, ({ path }) => path)
+  const now = yield* overlay(repository, head.tree, [...byPath.keys()])
+  const { tree, conflicts } = yield* without(repository, head.commit, now, undoing.changes)
+  if (byPath.size === 0 || conflicts.length > 0 || tree !== now) return false
+  const changes = Array.from(byPath.values(), (all) => ({ ...all[0]!, after: all.at(-1)!.after }))
+  const undone = yield* treeWith(repository, head.tree, changes.map(reversed))
+  const done = yield* treeWith(repository, undone, changes)
+  yield* updateRefs(repository, (yield* asOneEdit(repository, head, undoing, [undone, done], changes, {})).refs)
+  return true
+})
+
 /** The repository's `index` must be a private one, in a scratch folder. */
 export const takeBack = Effect.fnUntraced(function* (
   repository: Repository,
-  { run, number, applied, changes: all, marks }: Undoing,
+  undoing: Undoing,
 ): Effect.fn.Return<Outcome, WorkspaceError> {
+  const { applied, changes: all } = undoing
   const head = yield* revisionOf(repository, "HEAD")
   const paths = new Set(all.map(({ path }) => path))
   const now = yield* overlay(repository, head.tree, [...paths])
@@ -99,22 +145,8 @@ export const takeBack = Effect.fnUntraced(function* (
   if (inTheWay.length > 0)
     return { _tag: "Conflicted", files: [...paths].filter((path) => inTheWay.some((it) => nests(it.path, path))) }
 
-  const memo = {
-    at: yield* Clock.currentTimeMillis,
-    modes: modesOfDeleted(repository.root, undone.map(reversed)),
-    startedOn: yield* currentBranch(repository),
-    holds: marks.map(({ name }) => ({ branch: `convoke/${name.split("/")[2]}/landed`, commit: basename(name) })),
-    writers: [...new Set(applied.flatMap(({ calls = [] }) => calls))],
-  }
-  const subject = `The undone edits of Convoke run ${run}`
-  const after = yield* revise(repository, head, tree, UNCOMMITTED)
-  const whole = yield* commitTree(repository, now, after.commit, withMemo(subject, memo))
-  const tip = yield* commitTree(repository, yield* publishable(repository, head.tree, undone), head.commit, subject)
-  // They are safe from `git gc` before any file changes.
-  yield* keep(repository, run, [whole, tip])
-
-  const branch = undoneBranch(run, number)
-  const refs = [`update ${undoRef(run, number)} ${whole}`, `update refs/heads/${branch} ${tip}`, ...deletions(marks)]
+  const modesNow = modesOfDeleted(repository.root, undone.map(reversed))
+  const { after, whole, branch, refs } = yield* asOneEdit(repository, head, undoing, [tree, now], undone, modesNow)
   const modes = Object.assign({}, ...applied.toReversed().map((it) => it.modes))
   const landing = yield* land(repository, { commit: whole, tree: now }, after, [], { refs, modes })
   return landing.changed.length + landing.refused.length > 0

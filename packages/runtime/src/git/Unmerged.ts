@@ -7,11 +7,9 @@ import { projectRoot } from "../host/Folders.ts"
 import { Place } from "../host/Place.ts"
 import { Warnings } from "../host/Warnings.ts"
 import { findRepository } from "./Git.ts"
-import { sweep } from "./Scratch.ts"
-import { forget, type OffBranch, stillWaiting } from "./StoredRefs.ts"
+import { type OffBranch, stillWaiting } from "./StoredRefs.ts"
 import { listUndos } from "./Undos.ts"
 import { listUnfinished, recoverWorktrees } from "./Unfinished.ts"
-import { queueScratchOf } from "./WorktreeRules.ts"
 
 const returned = ({ status }: RunState.RunState): boolean => status === "completed" || status === "partial"
 
@@ -41,7 +39,7 @@ export interface LeftEdits {
 
 export const NO_EDITS: LeftEdits = { unmerged: [], unfinished: [] }
 
-const hadWorktrees = ({ calls, started }: RunState.RunState): boolean =>
+export const hadWorktrees = ({ calls, started }: RunState.RunState): boolean =>
   !started?.dryRun && calls.values().some(({ isolated }) => isolated)
 
 const leftBy = Effect.fnUntraced(function* (
@@ -82,13 +80,4 @@ export const holdsEdits = Effect.fnUntraced(function* (run: string, state: RunSt
   const calls = returned(state) ? standingCalls(state) : [...state.calls.values()]
   const { unmerged, unfinished } = yield* leftBy(run, state, calls)
   return isUnsure || unmerged.length + unfinished.length > 0
-})
-
-/** Removes what a run left in its repository, before the run is deleted. Gives false, and keeps its edits, if it holds any. */
-export const releaseRun = Effect.fnUntraced(function* (run: string, state: RunState.RunState) {
-  yield* sweep(queueScratchOf(run))
-  if (yield* holdsEdits(run, state)) return false
-  // Any call may have left refs: on a worker, one needs no isolation for that.
-  if (existsSync(join(projectRoot(yield* Place), ".git"))) yield* forget(run)
-  return true
 })

@@ -5,6 +5,7 @@ import {
   type JournalError,
   type Presence,
   type RunEvent,
+  type RunState,
   SampleSize,
   SharedLimits,
 } from "@convoke/core/engine"
@@ -28,11 +29,12 @@ import { Warnings } from "../host/Warnings.ts"
 import * as Store from "../journal/Store.ts"
 import { locateWorkflow } from "../workflows/Locate.ts"
 import { stoppingBatches } from "./Batching.ts"
-import { bringEdits, inCopy, isInCopy, startOf, type Whereabouts, whereabouts } from "./Copies.ts"
 import { type KeyedRun, startOnce } from "./KeyedRuns.ts"
 import { prepare, type Preparation, type Prepared } from "./Prepare.ts"
 import { keyedId, newId } from "./RunIds.ts"
 import * as Archive from "./stored/Archive.ts"
+import { bringForResume, saveRun } from "./stored/CarriedEdits.ts"
+import { inCopy, newestRun, startOf, type Whereabouts, whereabouts } from "./stored/Copies.ts"
 import { type Report, summary } from "./stored/Report.ts"
 import * as Steering from "./stored/Steering.ts"
 
@@ -122,8 +124,6 @@ export class Runs extends Context.Service<
     }
 >()("convoke/Runs") {}
 
-const MOST_PASSED_OVER = 20
-
 const matcher = (pattern: string): ((label: string, call: number) => boolean) => {
   const wildcard = labelPattern(pattern)
   return (label, call) => pattern === String(call) || wildcard.test(label)
@@ -187,6 +187,11 @@ const make = Effect.fnUntraced(function* (backends: ReadonlyArray<BackendKind>, 
         Effect.sync(() => opening.add(id)),
         () => Effect.sync(opened),
       )
+    // This runs after the attempt's own finalizers, which make the last of its refs.
+    let ended: RunState.RunState | undefined
+    yield* Effect.addFinalizer(() =>
+      ended ? Effect.provideService(saveRun(store, { id, state: ended }), Place, what.place) : Effect.void,
+    )
     const prepared = yield* prepare({
       ...what,
       id,
@@ -214,6 +219,7 @@ const make = Effect.fnUntraced(function* (backends: ReadonlyArray<BackendKind>, 
         : Effect.ignore(store.summarize(id, JSON.stringify(summary(id, row.project, attempt.state)))),
     )
     const finish = Effect.gen(function* () {
+      if (!ephemeral) ended = attempt.state
       if (!ephemeral) yield* Effect.ignore(Steering.obey(store, id, attempt, what.again))
       const exit = yield* attempt.run
       yield* cacheSummary
@@ -252,15 +258,9 @@ const make = Effect.fnUntraced(function* (backends: ReadonlyArray<BackendKind>, 
   /** `last` passes over runs that have no file to read again, such as those of `convoke merge`, unless one is named. */
   const findResumable = Effect.fnUntraced(function* (reference: string, hasWorkflow: boolean) {
     const passesOver = !hasWorkflow && reference.trim().toLowerCase() === "last"
-    for (const row of passesOver ? yield* store.list({ project, withoutDry: true, limit: MOST_PASSED_OVER }) : []) {
-      const { path, builtin } = launchOf(yield* store.latestStart(row.id))
-      if (path ?? builtin) return row
-    }
-    const isLast = reference.trim().toLowerCase() === "last"
-    if (isLast && (yield* store.list({ project, withoutDry: true, limit: 1 })).length === 0)
-      for (const row of yield* store.list({ withoutDry: true, limit: MOST_PASSED_OVER }))
-        if (yield* Effect.orElseSucceed(isInCopy(store, row, place), () => false)) return row
-    return yield* archive.find(reference, true)
+    const hasFile = ({ id }: Store.RunRow) =>
+      Effect.map(Effect.map(store.latestStart(id), launchOf), ({ path, builtin }) => (path ?? builtin) !== undefined)
+    return (passesOver && (yield* newestRun(store, place, true, hasFile))) || (yield* archive.find(reference, true))
   })
 
   const resume = Effect.fnUntraced(function* (
@@ -301,8 +301,8 @@ const make = Effect.fnUntraced(function* (backends: ReadonlyArray<BackendKind>, 
       launch.options.sample !== undefined && !request.fork && (yield* archive.inspect(earlier.id)).state.sample
     const options = { ...launch.options, ...(doesTheRest && { sample: undefined }), ...given }
     const patterns = (request.rerun ?? []).map((text) => ({ text, fits: matcher(text) }))
-    if (movedFrom && !request.plan && !options.dryRun)
-      yield* bringEdits(yield* archive.inspect(earlier.id), where).pipe(Effect.provideService(Place, place))
+    if (!request.plan && !options.dryRun)
+      yield* bringForResume(archive.inspect(earlier.id), earlier.id, where).pipe(Effect.provideService(Place, place))
     const row = { ...earlier, project: root }
     const run = yield* open(
       forks ? { ...row, id: newId(), dry: options.dryRun === true } : row,

@@ -13,10 +13,11 @@ import { listUndos } from "../../git/Undos.ts"
 import { inFolder, type Place } from "../../host/Place.ts"
 import { reject, type Rejected } from "../../host/Rejected.ts"
 import { ignoredAmong } from "../../queue/wire/Ignored.ts"
-import { bringEdits, type Whereabouts } from "../../runs/Copies.ts"
 import { Runs } from "../../runs/Runs.ts"
 import type { Inspected } from "../../runs/stored/Archive.ts"
-import { mergedRun } from "../merge/MergedRun.ts"
+import { bringEdits } from "../../runs/stored/CarriedEdits.ts"
+import type { Whereabouts } from "../../runs/stored/Copies.ts"
+import { mergedRun } from "../../runs/stored/MergedRun.ts"
 import { type Written, writtenIn } from "./Written.ts"
 
 export interface RunEdits extends Inspected {
@@ -28,12 +29,11 @@ export interface RunEdits extends Inspected {
 }
 
 /**
- * Reads a run as it stands. A run of `convoke merge` stands for the run that it merged. To be changed, it is opened in the
- * working folder's copy of its project, if there is one. To be read, it is so only once its own folder is gone.
+ * Reads a run as it stands, in the working folder's copy of its project if there is one. A run of `convoke merge` stands
+ * for the run that it merged.
  */
 export const openRun = Effect.fnUntraced(function* (
   reference: string,
-  purpose: "read" | "change" = "read",
 ): Effect.fn.Return<RunEdits, Rejected | JournalError, Runs | Place | Scope.Scope> {
   const runs = yield* Runs
   const { id } = yield* runs.find(reference, true)
@@ -41,18 +41,18 @@ export const openRun = Effect.fnUntraced(function* (
   const events = Option.getOrElse(stored, () => [])
   const state = RunState.fold(events)
   const merged = mergedRun(state)
-  if (merged !== undefined) return yield* openRun(merged, purpose)
+  if (merged !== undefined) return yield* openRun(merged)
   if (state.started?.dryRun) return yield* reject(`Run ${id} was a dry run, which changes no file.`)
-  const own = yield* runs.locate(id, false)
-  const where = purpose === "read" && existsSync(own.folder) ? own : yield* runs.locate(id)
+  // Until its attempt ends, only its own folder has all the edits.
+  const where = yield* runs.locate(id, state.status === "running" ? false : undefined)
   const { folder } = where
   if (!existsSync(folder)) return yield* reject(`The folder of run ${id} is gone. Put it back at ${folder}`)
-  if (state.status !== "running") yield* bringEdits({ id, state }, where)
   const repository = yield* findRepository().pipe(
     inFolder(folder),
     Effect.mapError(() => reject(`Convoke keeps a run's edits in git, and git finds no repository at ${folder}.`)),
     Effect.flatMap((found) => Effect.mapError(withOwnIndex(found), ({ message }) => reject(message))),
   )
+  if (state.status !== "running") yield* bringEdits(repository, { id, state }, where)
   const forkedAt = events.findLast((event) => event._tag === "AttemptStarted" && event.forkOf !== undefined)?.at ?? 0
   return { id, state, repository, where, forkedAt, written: writtenIn(events, state) }
 })

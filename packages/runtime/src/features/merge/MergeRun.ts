@@ -17,7 +17,7 @@ import { checkedConfig } from "../../backends/ConfigRules.ts"
 import { kindsFor } from "../../backends/Kinds.ts"
 import type { BackendKind } from "../../backends/kit/BackendKind.ts"
 import { launchOf } from "../../config/RunOptions.ts"
-import { findRepository, openRepository } from "../../git/Git.ts"
+import { findRepository, openRepository, type Repository } from "../../git/Git.ts"
 import { isLandingOpen, settleLanding } from "../../git/Transaction.ts"
 import { recoverWorktrees } from "../../git/Unfinished.ts"
 import { type LeftEdits, leftEdits, standingCalls } from "../../git/Unmerged.ts"
@@ -25,11 +25,13 @@ import { inFolder, Place } from "../../host/Place.ts"
 import { reject, Rejected } from "../../host/Rejected.ts"
 import { Warnings } from "../../host/Warnings.ts"
 import { parseLine } from "../../permissions/ShellParser.ts"
-import { bringEdits, type Whereabouts } from "../../runs/Copies.ts"
 import { layer, type Run, Runs, type StartOptions } from "../../runs/Runs.ts"
 import type { Inspected } from "../../runs/stored/Archive.ts"
+import { bringEdits } from "../../runs/stored/CarriedEdits.ts"
+import type { Whereabouts } from "../../runs/stored/Copies.ts"
+import { MERGE_NAME, mergedRun } from "../../runs/stored/MergedRun.ts"
+import { reclaimLost } from "../edits/LostEdits.ts"
 import { forBranch } from "./ForBranch.ts"
-import { MERGE_NAME, mergedRun } from "./MergedRun.ts"
 
 /** How to merge a run. What is not given is as the run had it. */
 export interface MergeRunOptions extends Omit<StartOptions, "args"> {
@@ -105,12 +107,11 @@ const verifyOf = Effect.fnUntraced(function* ({ id, state }: Inspected) {
 })
 
 /** A landing that was killed is settled here. The edits that this finishes, or takes back, belong to this merge too. */
-const waitingEdits = Effect.fnUntraced(function* (source: Inspected, folder: string) {
+const waitingEdits = Effect.fnUntraced(function* (source: Inspected, folder: string, repository?: Repository) {
   const list = leftEdits(source.id, source.state).pipe(inFolder(folder))
   const before = yield* list
-  const repository = yield* Effect.option(findRepository().pipe(inFolder(folder)))
-  if (Option.isNone(repository) || !isLandingOpen(repository.value)) return before
-  yield* Effect.mapError(settleLanding(repository.value), ({ message }) => reject(message))
+  if (repository === undefined || !isLandingOpen(repository)) return before
+  yield* Effect.mapError(settleLanding(repository), ({ message }) => reject(message))
   const after = yield* list
   const inEither = (kind: keyof LeftEdits): LeftEdits["unmerged"] => [
     ...new Map([...before[kind], ...after[kind]].map((edit) => [edit.commit, edit])).values(),
@@ -145,14 +146,18 @@ export const startMerge = Effect.fnUntraced(function* (
   const where = yield* runs.locate(id)
   const { folder } = where
   if (!existsSync(folder)) return yield* reject(`The folder of run ${id} is gone. Put it back at ${folder}`)
-  yield* bringEdits(source, where)
+  const repository = yield* Effect.orElseSucceed(findRepository().pipe(inFolder(folder)), () => undefined)
+  if (repository) yield* bringEdits(repository, source, where)
   const place = { ...(yield* Place), folder }
   const warnings: Array<string> = []
   yield* recoverWorktrees(id).pipe(
     Effect.provideService(Warnings, (text) => warnings.push(text)),
     inFolder(folder),
   )
-  const left = yield* waitingEdits(source, folder)
+  const found = yield* waitingEdits(source, folder, repository)
+  const mayBeLost = repository !== undefined && found.unmerged.length === 0 && !request.unfinished?.length
+  const isReclaimed = mayBeLost && !state.started?.dryRun && (yield* reclaimLost(id, request.here === true))
+  const left = isReclaimed ? yield* waitingEdits(source, folder, repository) : found
   const asked = yield* chosenEdits(left, request.unfinished ?? [])
   const rest = { of: id, where, warnings, unfinished: left.unfinished.filter((it) => !asked.includes(it)) }
   if (asked.length === 0) return rest

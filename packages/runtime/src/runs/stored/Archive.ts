@@ -5,10 +5,12 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
 import { launchOf } from "../../config/RunOptions.ts"
-import { holdsEdits, leftEdits, releaseRun } from "../../git/Unmerged.ts"
+import { leftEdits } from "../../git/Unmerged.ts"
 import { Place } from "../../host/Place.ts"
 import { reject, type Rejected } from "../../host/Rejected.ts"
 import type { ListedRun, Store } from "../../journal/Store.ts"
+import { releaseRun } from "./CarriedEdits.ts"
+import { newestRun } from "./Copies.ts"
 import { type Report, report, type Summary, summary } from "./Report.ts"
 
 const FOLLOW_EVERY = "100 millis"
@@ -46,7 +48,7 @@ interface Part {
 }
 
 export interface Archive {
-  /** Resolves an id, a unique prefix, or `last`: this project's newest run. */
+  /** Resolves an id, a unique prefix, or `last`: the newest run of this project, or of one that it is a copy of. */
   readonly find: (reference: string, withoutDry?: boolean) => Effect.Effect<ListedRun, Rejected | JournalError>
   readonly inspect: (reference: string) => Effect.Effect<Inspected, Rejected | JournalError>
   /** A run as JSON, with what its repository says of its edits. */
@@ -101,8 +103,9 @@ export const make = (store: Store, project: string, place: Place, opening: Reado
   const find: Archive["find"] = Effect.fnUntraced(function* (reference, withoutDry = false) {
     const prefix = reference.trim().toLowerCase()
     const isLast = prefix === "last"
-    const found =
-      prefix === "" ? [] : yield* store.list(isLast ? { project, withoutDry, limit: 1 } : { prefix, limit: 5 })
+    const newest = isLast ? yield* newestRun(store, place, withoutDry) : undefined
+    if (newest) return newest
+    const found = prefix === "" || isLast ? [] : yield* store.list({ prefix, limit: 5 })
     if (found.length === 1) return found[0]!
     const none = isLast ? `This project has no ${withoutDry ? "real " : ""}run yet.` : `There is no run "${reference}".`
     const several = `"${reference}" fits several runs: ${found.map(({ id }) => id).join(", ")}.`
@@ -237,13 +240,13 @@ export const make = (store: Store, project: string, place: Place, opening: Reado
       .filter(
         ({ status, startedAt, durationMs }) => status !== "running" && Date.parse(startedAt) + durationMs <= before,
       )
-    const remove = Effect.fnUntraced(function* ({ run }: Summary) {
+    const remove = Effect.fnUntraced(function* ({ run, project: its }: Summary) {
       if (!(yield* store.own(run))) return false
       const state = yield* orUnknown(stateOf(run))
-      if (dryRun) return !(yield* holdsEdits(run, state).pipe(inPlaceOf(state)))
-      return yield* Effect.tap(releaseRun(run, state).pipe(inPlaceOf(state)), (free) =>
-        free ? store.remove(run) : Effect.void,
-      )
+      const row = { id: run, project: its, dry: state.started?.dryRun === true }
+      const isFree = yield* Effect.provideService(releaseRun(store, row, state, dryRun === true), Place, place)
+      if (isFree && !dryRun) yield* store.remove(run)
+      return isFree
     }, Effect.scoped)
     const removed = yield* Effect.filter(old, remove)
     // Compacting holds the write lock for long, which would hold up a live run.

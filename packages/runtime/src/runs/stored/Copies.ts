@@ -1,20 +1,16 @@
 /** A run can go on in a copy of its project, such as another clone, or a checkout to which CI has restored the journal. */
-import type { JournalError, RunState } from "@convoke/core/engine"
+import type { JournalError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import { existsSync, readFileSync } from "node:fs"
 import { join, relative } from "node:path"
-import { type Launch, launchOf } from "../config/RunOptions.ts"
-import { fetchRun } from "../git/FetchRun.ts"
-import { runOf } from "../git/Refs.ts"
-import { editsOf } from "../git/Unmerged.ts"
-import { projectRoot } from "../host/Folders.ts"
-import { masking } from "../host/Masking.ts"
-import { isWithin, realPath } from "../host/Paths.ts"
-import type { Place } from "../host/Place.ts"
-import { reject } from "../host/Rejected.ts"
-import type { RunRow, Store } from "../journal/Store.ts"
-import { gitIn } from "../looks/Programs.ts"
-import { HEAD } from "../looks/Survey.ts"
+import { type Launch, launchOf } from "../../config/RunOptions.ts"
+import { projectRoot } from "../../host/Folders.ts"
+import { masking } from "../../host/Masking.ts"
+import { isWithin, realPath } from "../../host/Paths.ts"
+import type { Place } from "../../host/Place.ts"
+import type { ListedRun, RunRow, Store } from "../../journal/Store.ts"
+import { gitIn } from "../../looks/Programs.ts"
+import { HEAD } from "../../looks/Survey.ts"
 
 const isRepository = (root: string): boolean => existsSync(join(root, ".git"))
 
@@ -52,6 +48,22 @@ export const isInCopy = Effect.fnUntraced(function* (
   return commits.length === 0 && hasSameWorkflow(launchOf(yield* store.latestStart(run.id)), run.project, root)
 })
 
+const MOST_PASSED_OVER = 20
+
+/** This project's newest run that fits or, if it has none, that of a project of which it is a copy. */
+export const newestRun = Effect.fnUntraced(function* (
+  store: Store,
+  place: Place,
+  withoutDry: boolean,
+  fits: (run: RunRow) => Effect.Effect<boolean, JournalError> = () => Effect.succeed(true),
+): Effect.fn.Return<ListedRun | undefined, JournalError> {
+  const filter = { withoutDry, limit: MOST_PASSED_OVER }
+  for (const row of yield* store.list({ ...filter, project: projectRoot(place) })) if (yield* fits(row)) return row
+  for (const row of yield* store.list(filter))
+    if ((yield* Effect.orElseSucceed(isInCopy(store, row, place), () => false)) && (yield* fits(row))) return row
+  return undefined
+})
+
 /** The start of a run's latest attempt, with its secrets back. */
 export const startOf = Effect.fnUntraced(function* (store: Store, run: string, { env }: Place) {
   const sealed = yield* store.latestStart(run)
@@ -81,16 +93,4 @@ export const whereabouts = Effect.fnUntraced(function* (
   const root = (here ?? (yield* isInCopy(store, run, place))) ? projectRoot(place) : run.project
   const folder = inCopy(own, run.project, root)
   return { root, folder, movedFrom: folder === own ? undefined : own }
-})
-
-/** Gives a copy the run's edits, with those that a fork has from earlier runs. */
-export const bringEdits = Effect.fnUntraced(function* (
-  { id, state }: { readonly id: string; readonly state: RunState.RunState },
-  { folder, movedFrom }: Whereabouts,
-) {
-  if (movedFrom === undefined) return
-  for (const run of new Set([id, ...editsOf([...state.calls.values()]).map(runOf)]))
-    yield* Effect.mapError(fetchRun(run, movedFrom, folder), ({ message }) =>
-      reject(`The edits of run ${id} cannot be brought here from ${movedFrom}. ${message}`),
-    )
 })

@@ -1,0 +1,125 @@
+/** A run's edits go with its journal, to any copy of its project. */
+import type { JournalError, RunState } from "@convoke/core/engine"
+import * as Effect from "effect/Effect"
+import { existsSync } from "node:fs"
+import { join } from "node:path"
+import { launchOf } from "../../config/RunOptions.ts"
+import { bringRun } from "../../git/BringRun.ts"
+import { findRepository, git, type Repository } from "../../git/Git.ts"
+import { keptRef, runOf } from "../../git/Refs.ts"
+import {
+  checkoutsOf,
+  kindOf,
+  refsOfRun,
+  type RunRefs,
+  savedFolder,
+  savedRefs,
+  saveEdits,
+} from "../../git/SavedEdits.ts"
+import { remove, sweep } from "../../git/Scratch.ts"
+import { forget } from "../../git/StoredRefs.ts"
+import { editsOf, hadWorktrees, holdsEdits } from "../../git/Unmerged.ts"
+import { queueScratchOf } from "../../git/WorktreeRules.ts"
+import { projectRoot } from "../../host/Folders.ts"
+import { inFolder, Place } from "../../host/Place.ts"
+import { reject, type Rejected } from "../../host/Rejected.ts"
+import type { RunRow, Store } from "../../journal/Store.ts"
+import { isInCopy, type Whereabouts } from "./Copies.ts"
+import { mergedRun } from "./MergedRun.ts"
+
+interface Stored {
+  readonly id: string
+  readonly state: RunState.RunState
+}
+
+const allEdits = ({ calls }: RunState.RunState) => [...calls.values()].flatMap(({ edits }) => edits ?? [])
+
+/** A fork has the edits of earlier runs too, and a merge changes the refs of the run that it merges. */
+const runsBehind = ({ id, state }: Stored): ReadonlySet<string> =>
+  new Set([mergedRun(state) ?? id, ...allEdits(state).map(runOf)])
+
+/** Saves the edits once an attempt has ended. If that fails, the repository still has them. */
+export const saveRun = Effect.fnUntraced(function* (store: Store, run: Stored) {
+  const { id, state } = run
+  if (state.started?.dryRun || !(hadWorktrees(state) || state.hasWritten || mergedRun(state))) return
+  const [repository, place] = [yield* findRepository(), yield* Place]
+  const changes = state.hasWritten ? (yield* store.surveys(id)).flatMap((survey) => survey.changes) : []
+  const journaled = {
+    commits: allEdits(state).map(({ commit }) => commit),
+    written: changes.flatMap(({ by, kept }) => (by?.length ? [kept?.before, kept?.after] : [])),
+  }
+  for (const each of runsBehind(run)) yield* saveEdits(repository, each, savedFolder(each, place), journaled)
+}, Effect.ignore())
+
+/** Gives a repository the run's edits that it lacks, or says why it cannot have them. */
+export const bringEdits = Effect.fnUntraced(function* (
+  repository: Repository,
+  run: Stored,
+  { movedFrom }: Whereabouts,
+): Effect.fn.Return<void, Rejected, Place> {
+  const { id, state } = run
+  const cannot = (why: string) => reject(`The edits of run ${id} cannot be brought to ${repository.root}. ${why}`)
+  const edits = allEdits(state).filter(({ branch }) => branch.startsWith("convoke/"))
+  for (const each of runsBehind(run)) {
+    const own = edits.filter((edit) => runOf(edit) === each)
+    yield* Effect.mapError(bringRun(repository, each, own, movedFrom), ({ message }) => cannot(message))
+  }
+  const newest = editsOf([...state.calls.values()]).findLast((edit) => runOf(edit) === id)
+  if (newest === undefined || state.started?.dryRun) return
+  if (yield* Effect.isFailure(git(repository, ["show-ref", "--verify", keptRef(id, newest.commit)])))
+    return yield* cannot("They were not saved with the journal, and the repository that it worked in is gone.")
+})
+
+/** A resume goes on without edits whose repository is gone, as it may never need them. */
+export const bringForResume = Effect.fnUntraced(function* (
+  inspect: Effect.Effect<Stored, Rejected | JournalError>,
+  id: string,
+  where: Whereabouts,
+) {
+  const { folder, movedFrom } = where
+  if (movedFrom === undefined && !existsSync(savedFolder(id, yield* Place))) return
+  const repository = yield* Effect.orElseSucceed(findRepository().pipe(inFolder(folder)), () => undefined)
+  if (repository === undefined) return
+  const bring = bringEdits(repository, yield* inspect, where)
+  yield* movedFrom !== undefined && existsSync(movedFrom) ? bring : Effect.ignore(bring)
+})
+
+const refsAt = (run: string, folder: string): Effect.Effect<RunRefs, never, Place> =>
+  findRepository().pipe(
+    Effect.flatMap((repository) => refsOfRun(repository, run)),
+    Effect.orElseSucceed((): RunRefs => new Map()),
+    inFolder(folder),
+  )
+
+/**
+ * Removes what a run left in every known checkout, before the run is deleted. Gives false, and removes nothing, if edits
+ * wait in any of them, or wait for a fresh clone to take them.
+ */
+export const releaseRun = Effect.fnUntraced(function* (
+  store: Store,
+  row: RunRow,
+  state: RunState.RunState,
+  dryRun: boolean,
+): Effect.fn.Return<boolean, JournalError, Place> {
+  const place = yield* Place
+  const saved = savedFolder(row.id, place)
+  const own = state.started ? launchOf(state.started).folder : place.folder
+  const isCheckout = (folder: string): boolean => existsSync(join(projectRoot({ folder }), ".git"))
+  // The run's own comes first, as only that can save what a kill left in its worktrees.
+  const known = [...new Set([projectRoot({ folder: own }), ...checkoutsOf(saved), projectRoot(place)])]
+  const checkouts = known.filter(isCheckout)
+  // Any call may have left refs: on a worker, one needs no isolation for that.
+  const refs = yield* Effect.forEach(checkouts, (folder) => refsAt(row.id, folder))
+  const holders = checkouts.filter((_, index) => refs[index]!.size > 0)
+  for (const folder of holders.length > 0 ? holders : [own])
+    if (yield* holdsEdits(row.id, state).pipe(inFolder(folder))) return false
+  const names = [...savedRefs(saved).keys()]
+  const isOnlySaved = (name: string): boolean => kindOf(name) === "kept" && !refs.some((it) => it.has(name))
+  const waits = names.some((name) => kindOf(name) === "branch") && names.some(isOnlySaved)
+  if (waits && (isCheckout(own) || (yield* isInCopy(store, row, place)))) return false
+  if (dryRun) return true
+  yield* sweep(queueScratchOf(row.id)).pipe(inFolder(own))
+  for (const folder of holders) yield* forget(row.id).pipe(inFolder(folder))
+  yield* Effect.ignore(remove(saved))
+  return true
+})
