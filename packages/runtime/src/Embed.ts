@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { BackendKind } from "./backends/kit/BackendKind.ts"
 import { asKind } from "./backends/OwnBackends.ts"
+import { decodeOptions } from "./config/RunOptions.ts"
 import { currentPlace, Place } from "./host/Place.ts"
 import { reject, type Rejected } from "./host/Rejected.ts"
 import type { KeyedRun } from "./runs/KeyedRuns.ts"
@@ -23,8 +24,10 @@ export const layer = ({ backends = [], concurrency, ...place }: EmbedOptions = {
   Runs.Runs,
   JournalError
 > =>
-  Layer.suspend(() =>
-    Layer.provide(Runs.layer(backends.map(asKind), concurrency), Layer.succeed(Place, currentPlace(place))),
+  Layer.unwrap(
+    Effect.map(Effect.orDie(decodeOptions({ concurrency })), () =>
+      Layer.provide(Runs.layer(backends.map(asKind), concurrency), Layer.succeed(Place, currentPlace(place))),
+    ),
   )
 
 /** What `runWorkflow` takes. */

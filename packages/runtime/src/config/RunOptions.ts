@@ -5,6 +5,7 @@ import * as SchemaGetter from "effect/SchemaGetter"
 import * as SchemaIssue from "effect/SchemaIssue"
 import { kebabCase } from "effect/String"
 import { reject, Rejected } from "../host/Rejected.ts"
+import { plainKey } from "../host/Suggest.ts"
 import { checkRule } from "../permissions/Rule.ts"
 import { GivenAnswers } from "./GivenAnswers.ts"
 
@@ -74,8 +75,13 @@ const RunOptions = Schema.Struct({
 export type RunOptions = typeof RunOptions.Type
 
 /** Picks the options that were given out of a request, or refuses the first bad one by the name of its flag. */
-export const decodeOptions = (request: object): Effect.Effect<RunOptions, Rejected> =>
-  Schema.decodeEffect(RunOptions)(
+export const decodeOptions = (request: object): Effect.Effect<RunOptions, Rejected> => {
+  // A request has other keys too, but a `readonly` or a `maxUSD` that is passed over lifts a limit.
+  for (const name of Object.keys(RunOptions.fields)) {
+    const slip = Object.keys(request).find((key) => key !== name && plainKey(key) === plainKey(name))
+    if (slip) return reject(`There is no option "${slip}". Did you mean "${name}"?`)
+  }
+  return Schema.decodeEffect(RunOptions)(
     Object.fromEntries(Object.entries(request).filter(([, value]) => value !== undefined)),
   ).pipe(
     Effect.mapError(({ issue }) => {
@@ -84,6 +90,7 @@ export const decodeOptions = (request: object): Effect.Effect<RunOptions, Reject
       return reject(`--${flag}: ${first?.message.replace(/\.?$/, ".")}`)
     }),
   )
+}
 
 /** A node of a task file. `group` is the `foreach` node that runs it for each item. */
 const GraphNode = Schema.Struct({

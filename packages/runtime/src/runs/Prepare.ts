@@ -35,6 +35,7 @@ import type { Origin } from "../workflows/Locate.ts"
 import { attemptLooks } from "./AttemptLooks.ts"
 import * as AttemptServices from "./AttemptServices.ts"
 import { simulatedWithReuse } from "./DryReuse.ts"
+import { guarded } from "./Listener.ts"
 import { load, type Sourced } from "./Load.ts"
 import { notifier } from "./Notify.ts"
 import { report } from "./stored/Report.ts"
@@ -162,7 +163,7 @@ export const prepare: (input: Preparation) => Effect.Effect<Prepared, Rejected, 
       const launch: Launch = { ...from, source, graph, revisions, folder: place.folder, ...models, options }
 
       const { journal, isLost } = maskedJournal(input.journal(), secrets, warn)
-      const listeners = onEvent ? [onEvent] : []
+      const listeners = onEvent ? [guarded("onEvent", onEvent)] : []
       if (notify) listeners.push(yield* notifier(notify, () => report(id, attempt.state)))
       if (!dryRun && !onlyPlans && wantsTraces(place.env)) {
         listeners.push(yield* exportSpans(id, () => attempt.state))
@@ -202,7 +203,7 @@ export const prepare: (input: Preparation) => Effect.Effect<Prepared, Rejected, 
         keepsFailures: again?.keepsFailures,
         forkOf: again?.forkOf,
         onEvent: (event) => listeners.forEach((listen) => listen(event)),
-        onText: input.onText,
+        onText: input.onText && guarded("onText", input.onText),
         launch: launch as Schema.Json,
         rerun: again?.rerun,
         isLost,

@@ -32,6 +32,7 @@ import { stoppingBatches } from "./Batching.ts"
 import { type KeyedRun, startOnce } from "./KeyedRuns.ts"
 import { prepare, type Preparation, type Prepared } from "./Prepare.ts"
 import { keyedId, newId } from "./RunIds.ts"
+import { runOnce } from "./RunOnce.ts"
 import * as Archive from "./stored/Archive.ts"
 import { bringForResume, saveRun } from "./stored/CarriedEdits.ts"
 import { inCopy, newestRun, startOf, type Whereabouts, whereabouts } from "./stored/Copies.ts"
@@ -177,7 +178,6 @@ const make = Effect.fnUntraced(function* (backends: ReadonlyArray<BackendKind>, 
         : Effect.orElseSucceed(store.isAttended(id), () => false)
     const caller = yield* Effect.context()
     const given = givenTo(what.workflow, caller, what.place)
-    yield* decodeOptions({ concurrency })
     // A run that an agent's tool starts would wait for ever for the place that the agent holds.
     const isNested = Option.isSome(Context.getOption(caller, Engine))
     const shared = { limits: isNested || row.dry ? new SharedLimits() : limits, concurrency }
@@ -218,14 +218,16 @@ const make = Effect.fnUntraced(function* (backends: ReadonlyArray<BackendKind>, 
         ? Effect.void
         : Effect.ignore(store.summarize(id, JSON.stringify(summary(id, row.project, attempt.state)))),
     )
-    const finish = Effect.gen(function* () {
+    const ending = yield* Effect.gen(function* () {
       if (!ephemeral) ended = attempt.state
       if (!ephemeral) yield* Effect.ignore(Steering.obey(store, id, attempt, what.again))
-      const exit = yield* attempt.run
-      yield* cacheSummary
+      return yield* Effect.tap(attempt.run, cacheSummary)
+    }).pipe(Effect.scoped, runOnce)
+    const finish = Effect.gen(function* () {
+      const exit = yield* ending
       const value = exit?._tag === "Success" ? exit.value : undefined
       return { ...(yield* archive.report({ id, state: attempt.state })), value }
-    }).pipe(Effect.scoped)
+    })
     return { ...prepared, id, place: what.place, finish } satisfies Run
   })
 

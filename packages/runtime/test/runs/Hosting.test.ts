@@ -5,7 +5,7 @@ import { Deferred, Effect, Fiber, Schema, Stream } from "effect"
 import { execFileSync } from "node:child_process"
 import { writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { expect, it } from "vitest"
+import { expect, it, vi } from "vitest"
 import { layer, Runs, runWorkflow } from "../../src/index.ts"
 import { scratch } from "../frontends/script/Harness.ts"
 
@@ -35,6 +35,48 @@ it("follow waits for an attempt that has yet to store anything", () =>
     const { id } = yield* Effect.scoped(runs.start(flow))
     expect(yield* Stream.runCollect(runs.follow(id))).toEqual([])
   }))
+
+it("finish runs an attempt once, and only in its scope", () => {
+  let calls = 0
+  const script = (prompt) => (calls++, prompt === "Hang" ? Effect.never : "done")
+  return hosted(placeIn(scratch(), script), function* (runs) {
+    const flow = make(agent)
+    const run = yield* runs.start(flow, { args: "Hi" })
+    const reports = [...(yield* Effect.all([run.finish, run.finish], { concurrency: 2 })), yield* run.finish]
+    expect([reports.map(({ status, value }) => `${status} ${value}`), calls]).toEqual([
+      Array(3).fill("completed done"),
+      1,
+    ])
+
+    const closed = yield* Effect.scoped(runs.start(flow, { args: "Hi" }))
+    expect(String(yield* Effect.exit(closed.finish))).toContain("same Effect.scoped")
+
+    const waiting = yield* Effect.gen(function* () {
+      const fiber = yield* Effect.forkDetach((yield* runs.start(flow, { args: "Hang" })).finish)
+      yield* Effect.promise(() => vi.waitUntil(() => calls === 2, 20_000))
+      return fiber
+    }).pipe(Effect.scoped)
+    expect((yield* Fiber.join(waiting)).status).toBe("interrupted")
+  })
+})
+
+it("a listener that fails costs one warning, and no work", async () => {
+  using warned = vi.spyOn(process, "emitWarning").mockImplementation(() => {})
+  const listeners = { onEvent: () => JSON.parse("{"), onText: () => Promise.reject(new Error("socket closed")) }
+  const flow = make(() => Effect.all([agent("a"), agent("b")]))
+  const script = (_, { monitor }) => (monitor.streamed("do"), "done")
+  expect((await runWorkflow(flow, { ...placeIn(scratch(), script), ...listeners })).status).toBe("completed")
+  expect(warned.mock.calls.map(([text]) => text).filter((text) => text.startsWith("on"))).toEqual([
+    expect.stringMatching(/^onEvent failed.*SyntaxError/),
+    expect.stringMatching(/^onText failed.*socket closed/),
+  ])
+})
+
+it("a bad limit is refused when its layer is built, and a misspelt one when its run starts", async () => {
+  const place = placeIn(scratch())
+  await expect(hosted({ ...place, concurrency: 0 }, function* () {})).rejects.toThrow("concurrency: Expected")
+  await expect(runWorkflow(make(agent), { ...place, readonly: true })).rejects.toThrow('Did you mean "readOnly"?')
+})
 
 it("a run is resumed only with a workflow of its name", async () => {
   const place = placeIn(scratch())
