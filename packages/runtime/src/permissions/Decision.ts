@@ -1,5 +1,5 @@
-import * as CommandLine from "effect/process/CommandLine"
 import type { Place } from "../host/Place.ts"
+import { shellLine } from "../host/ShellLine.ts"
 import type { Policy } from "./Policy.ts"
 
 /** Who is asking: the run's policy, and the limits of one call, which no `--allow` lifts. */
@@ -90,8 +90,7 @@ export const withAdditions = (command: string, additions: ReadonlyArray<Addition
   additions
     .toSorted((a, b) => b.at - a.at)
     .reduce(
-      (line, { at, args }) =>
-        `${line.slice(0, at)} ${args.map((arg) => CommandLine.display([arg], { format: "posix" })).join(" ")}${line.slice(at)}`,
+      (line, { at, args }) => `${line.slice(0, at)} ${args.map((arg) => shellLine([arg])).join(" ")}${line.slice(at)}`,
       command,
     )
 

@@ -1,5 +1,5 @@
 /** The commands that may be run ahead of a line to learn the names that they list, as they give the same again. */
-import * as CommandLine from "effect/process/CommandLine"
+import { shellLine } from "../host/ShellLine.ts"
 import { readingOf } from "./Reading.ts"
 import type { ShellWord, Step } from "./Shell.ts"
 
@@ -32,9 +32,7 @@ const textOf = ({ words }: Step): string => words.map(({ value }) => value.repla
 
 /** A glob's `value` is wider than the glob, and `$(git merge-base …)` counts as a literal. */
 const spell = ({ kind, source, value }: ShellWord): string =>
-  kind === "glob" || (source.includes("$(git merge-base ") && source === value)
-    ? source
-    : CommandLine.display([value], { format: "posix" })
+  kind === "glob" || (source.includes("$(git merge-base ") && source === value) ? source : shellLine([value])
 
 export const listingOf = ([first, ...filters]: ReadonlyArray<Step>, look: Look): Listing | undefined => {
   const [folder, ...others] = first?.folders ?? []

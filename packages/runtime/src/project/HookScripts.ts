@@ -1,10 +1,10 @@
 /** The files that hooks' commands name. A hook runs unconfined, so an agent that could edit one could run anything. */
-import * as CommandLine from "effect/process/CommandLine"
 import { join, resolve } from "node:path"
 import { statOf } from "../host/Files.ts"
 import { projectRoot } from "../host/Folders.ts"
 import { realPath } from "../host/Paths.ts"
 import type { Place } from "../host/Place.ts"
+import { shellLine } from "../host/ShellLine.ts"
 import { changeOf } from "../permissions/Changers.ts"
 import { readingOf } from "../permissions/Reading.ts"
 import type { Folders, ShellWord, Step } from "../permissions/Shell.ts"
@@ -31,7 +31,7 @@ const namesIn = (
   home: string,
 ): ReadonlyArray<readonly [Folders, ReadonlyArray<string>]> => {
   const plain = argv.map((arg) => arg.replace(TOP, "."))
-  const { steps, opened } = withNested(parseLine(CommandLine.display(plain, { format: "posix" }), home), home)
+  const { steps, opened } = withNested(parseLine(shellLine(plain), home), home)
   return [
     ...steps.map((step) => {
       const words = mayRunFiles(step) ? [step, ...(step.input ?? [])].flatMap((it) => it.words) : []

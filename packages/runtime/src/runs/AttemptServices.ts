@@ -11,7 +11,6 @@ import {
 } from "@convoke/core/engine"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as CommandLine from "effect/process/CommandLine"
 import type * as Scope from "effect/Scope"
 import { makeBatchApis } from "../backends/BatchApis.ts"
 import { chooseBackend } from "../backends/Choose.ts"
@@ -24,6 +23,7 @@ import { allowlisted } from "../git/WorkflowCommands.ts"
 import { withWorktreeRules } from "../git/WorktreeRules.ts"
 import { Place } from "../host/Place.ts"
 import { reject, type Rejected } from "../host/Rejected.ts"
+import { shellLine } from "../host/ShellLine.ts"
 import { Warnings } from "../host/Warnings.ts"
 import { decide, decideCommand, onlyReads } from "../permissions/Decide.ts"
 import { isLiftedByRules } from "../permissions/Lifted.ts"
@@ -69,7 +69,7 @@ const harmlessCommands = Effect.fnUntraced(function* ({ options, loaded }: Servi
   const { policy } = yield* Effect.provideService(permitted, Warnings, () => {})
   const asker = { policy, place, folder: place.folder, readOnly: true, isWorkflow: true }
   const runs: Rehearsal["runs"] = (argv) =>
-    onlyReads("Bash", { command: CommandLine.display(argv, { format: "posix" }) }) && decideCommand(asker, argv).allowed
+    onlyReads("Bash", { command: shellLine(argv) }) && decideCommand(asker, argv).allowed
   return { runs, commands: allowlisted(asker) }
 })
 

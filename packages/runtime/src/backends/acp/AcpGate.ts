@@ -1,10 +1,10 @@
 /** Puts what an ACP agent does with its own tools in Claude Code's terms, to be judged and reported. */
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
-import * as CommandLine from "effect/process/CommandLine"
 import type * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import { resolve } from "node:path"
+import { shellLine } from "../../host/ShellLine.ts"
 import { type Asker, type Decision, decide, onlyReads } from "../../permissions/Decide.ts"
 import { type Grant, type JudgedPaths, refuse } from "../../permissions/Decision.ts"
 import { judge } from "../../permissions/Judge.ts"
@@ -28,11 +28,10 @@ const textsIn = (input: Schema.JsonObject, names: RegExp): ReadonlyArray<string>
 
 const commandOf = (input: Schema.JsonObject, folder: string): Schema.JsonObject => {
   const given = input.command ?? input.cmd
-  const quoted = (argv: ReadonlyArray<string>): string => CommandLine.display(argv, { format: "posix" })
-  const line = Array.isArray(given) && given.every(Predicate.isString) ? quoted(given) : given
+  const line = Array.isArray(given) && given.every(Predicate.isString) ? shellLine(given) : given
   if (!Predicate.isString(line)) return {}
   const elsewhere = textsIn(input, FOLDER_FIELD).find((path) => resolve(folder, path) !== folder)
-  return { command: elsewhere === undefined ? line : `${quoted(["cd", elsewhere])} && ${line}` }
+  return { command: elsewhere === undefined ? line : `${shellLine(["cd", elsewhere])} && ${line}` }
 }
 
 /** What a call amounts to. One that does not say what it acts on has an empty input, which no rule permits. */

@@ -2,10 +2,10 @@
 import type { Monitor } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
-import * as CommandLine from "effect/process/CommandLine"
 import type * as Schema from "effect/Schema"
 import { dirname } from "node:path"
 import { escapeGlob, realPath } from "../../host/Paths.ts"
+import { shellLine } from "../../host/ShellLine.ts"
 import { inputToRun } from "../../permissions/Decide.ts"
 import { alsoAllowing, type Asker, type Grant } from "../../permissions/Decision.ts"
 import { isolationOf } from "../../permissions/Isolation.ts"
@@ -58,7 +58,7 @@ const guardedInput = Effect.fnUntraced(function* (
   const argv = yield* confine(shell, asker)
   if (argv === shell) return input
   // Nothing after `exec` runs. The command is repeated there for the CLI's own deny rules, such as managed ones, to see.
-  return { ...input, command: `exec ${CommandLine.display(argv, { format: "posix" })} || exit\n${command}` }
+  return { ...input, command: `exec ${shellLine(argv)} || exit\n${command}` }
 })
 
 /** The gate of one agent. */
