@@ -1,6 +1,6 @@
 /**
  * What storing every turn gives and costs: `kills`, `size`, `time` and `whole`, or only those named. `SCALE=0.1` runs a
- * tenth of the first two, and `CONVOKE_CLI` names another build for the last.
+ * tenth of the first two, and for the last `CONVOKE_CLI` names another build and `FILES=20000` adds files to the repository.
  */
 import { execFileSync } from "node:child_process"
 import { once } from "node:events"
@@ -62,14 +62,29 @@ const readers = (turns: number) => {
 }
 
 const commitAll = ({ folder, env }: ReturnType<typeof scratch>) => {
-  for (const words of ["init -q", "add -A", "-c user.name=B -c user.email=b@example.invalid commit -qm start"])
+  for (const words of [
+    "init -q",
+    "add -A",
+    "-c gc.auto=0 -c user.name=B -c user.email=b@example.invalid commit -qm start",
+  ])
     execFileSync("git", words.split(" "), { cwd: folder, env })
 }
 
-/** On Linux, of a process and of its children that have ended. The four fields count hundredths of a second. */
-const cpuMsOf = (pid: number) => {
+/** On Linux, of a process and all that it has started, ended or not. The four fields count hundredths of a second. */
+const cpuMsOf = (pid: number): number => {
   const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1)!.split(" ")
-  return fields.slice(11, 15).reduce((sum, ticks) => sum + 10 * Number(ticks), 0)
+  const own = fields.slice(11, 15).reduce((sum, ticks) => sum + 10 * Number(ticks), 0)
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? []
+  return children.reduce((sum, child) => sum + cpuMsOfLiving(Number(child)), own)
+}
+
+/** One that ends meanwhile is counted with its parent at the next reading. */
+const cpuMsOfLiving = (pid: number) => {
+  try {
+    return cpuMsOf(pid)
+  } catch {
+    return 0
+  }
 }
 
 const row = table("Work", "Outcome")
@@ -219,6 +234,7 @@ if (wants("whole")) {
       })
       using project = scratch(model.url)
       writeTo(project)
+      for (const n of range(Number(process.env.FILES ?? 0))) project.write(`more/${n % 1000}/${n}.txt`, `${n}\n`)
       project.write("notes.txt", "END\n")
       project.write("flow.js", fleet(1, options))
       commitAll(project)

@@ -5,6 +5,7 @@
 import type { FileChange, Looks, Surveyed } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import * as Scope from "effect/Scope"
+import type { Stats } from "node:fs"
 import { join } from "node:path"
 import { findRepository, git, type Repository } from "../git/Git.ts"
 import { entriesOf, type Entry, terminated } from "../git/Objects.ts"
@@ -13,12 +14,21 @@ import { withOwnIndex } from "../git/Scratch.ts"
 import { listFiles, type Room, sortOut } from "../git/Untracked.ts"
 import type { Place } from "../host/Place.ts"
 import { ABSENT, lstatOf } from "./Prints.ts"
+import type { GitIn } from "./Programs.ts"
 import { HEAD, printIn } from "./Survey.ts"
 
 /** What one survey may store. Committed files need no room. */
 const ROOM: Room = { each: 4 * 1024 * 1024, total: 64 * 1024 * 1024 }
 /** With more files than this, the whole index is listed, as a command line has a limit. */
 const MOST_NAMED = 100
+
+const [PLAIN, EXECUTABLE] = ["100644", "100755"]
+
+/** Git's mode for a regular file. */
+const modeFor = (stats: Stats | undefined): string | undefined =>
+  stats?.isFile() ? (stats.mode & 0o100 ? EXECUTABLE : PLAIN) : undefined
+
+type LookUp = (key: string) => string | undefined
 
 /** The key, among what is known, of a file's latest stored version: its print, its permissions and its entry. */
 const keyOf = (path: string): string => `/kept/${path}`
@@ -43,6 +53,7 @@ const protect = Effect.fnUntraced(function* (repository: Repository, run: string
 
 export const keepingFiles = Effect.fnUntraced(function* (
   looks: Looks,
+  gitIn: GitIn,
 ): Effect.fn.Return<Looks, never, Place | Scope.Scope> {
   const { root, run } = looks
   const blobs = new Set<string>()
@@ -57,6 +68,26 @@ export const keepingFiles = Effect.fnUntraced(function* (
   const wanted = new Set<string>()
   let wantsAll = false
   let committed: { readonly head: string; readonly entries: ReadonlyMap<string, Entry> } | undefined
+  const committedAt = Effect.fnUntraced(function* (head: string) {
+    if (committed?.head !== head) committed = { head, entries: yield* entriesOf(yield* opened, head) }
+    return committed.entries
+  })
+
+  /**
+   * Stores files without an index, which costs far less. The index may keep git from changing a file's line ends or its
+   * mode, so this gives only the entries of files that git took byte for byte, and whose modes are as committed.
+   */
+  const storeQuickly = Effect.fnUntraced(function* (paths: ReadonlyArray<string>, now: LookUp) {
+    const inHead = yield* committedAt(now(HEAD) || "HEAD")
+    const modeOf = (path: string): string => inHead.get(path)?.split(" ", 1)[0] ?? PLAIN
+    const plain = paths.filter((path) => modeFor(lstatOf(join(root, path))) === modeOf(path)).slice(0, MOST_NAMED)
+    const ids = (plain.length > 0 && (yield* gitIn(root, "hash-object", "-w", "--", ...plain))?.split("\n")) || []
+    return new Map(
+      plain.flatMap((path, at) =>
+        ids[at]?.startsWith(printIn(now(path))!) ? [[path, `${modeOf(path)} ${ids[at]}`]] : [],
+      ),
+    )
+  })
 
   const keep = Effect.fnUntraced(function* (
     known: ReadonlyMap<string, string>,
@@ -65,26 +96,26 @@ export const keepingFiles = Effect.fnUntraced(function* (
   ) {
     const repository = yield* opened
     const delta = { ...found.delta }
-    const now = (key: string): string | undefined =>
-      Object.hasOwn(delta, key) ? (delta[key] ?? undefined) : known.get(key)
+    const now: LookUp = (key) => (Object.hasOwn(delta, key) ? (delta[key] ?? undefined) : known.get(key))
     const candidates = only ?? (wantsAll ? [...known.keys(), ...Object.keys(delta)] : wanted)
     const fresh = [...new Set([...candidates, ...found.changes.map(({ path }) => path)])].filter((path) => {
       const print = path.startsWith("/") || !(wantsAll || wanted.has(path)) ? undefined : printIn(now(path))
       return print && !parse(known.get(keyOf(path)), print) && lstatOf(join(root, path))?.isDirectory() === false
     })
     const { taken } = sortOut(root, fresh, ROOM)
-    const entries = taken.length === 0 ? undefined : yield* store(repository, taken)
+    const quick = taken.length === 0 ? undefined : yield* storeQuickly(taken, now)
+    const rest = taken.filter((path) => !quick?.has(path))
+    const entries = rest.length === 0 ? undefined : yield* store(repository, rest)
     for (const path of taken) {
-      const [entry, stats] = [entries?.get(path), lstatOf(join(root, path))]
+      const [entry, stats] = [quick?.get(path) ?? entries?.get(path), lstatOf(join(root, path))]
       if (entry && stats) delta[keyOf(path)] = `${printIn(now(path))} ${stats.mode & 0o777} ${entry}`
     }
 
-    const versionOf = Effect.fnUntraced(function* (path: string, print: string, lookUp: typeof now) {
+    const versionOf = Effect.fnUntraced(function* (path: string, print: string, lookUp: LookUp) {
       const kept = parse(lookUp(keyOf(path)), print)
       const head = lookUp(HEAD)
       if (kept || print === ABSENT || !head) return kept
-      if (committed?.head !== head) committed = { head, entries: yield* entriesOf(repository, head) }
-      const entry = committed.entries.get(path)
+      const entry = (yield* committedAt(head)).get(path)
       return entry && /^1[02]0/.test(entry) && entry.includes(` ${print}`) ? { entry, mode: undefined } : undefined
     })
     const { changes } = found

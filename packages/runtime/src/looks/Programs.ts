@@ -1,8 +1,10 @@
-/** Runs git and ripgrep for their output. Both end by themselves, so they need none of `Spawn`'s care, or its cost. */
+/** Runs git and ripgrep for their output, at less cost than `Spawn`, as that is done around each use of a tool. */
 import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import { execFile } from "node:child_process"
 import { childEnv, SETTINGS } from "../git/Git.ts"
 import type { Env, Place } from "../host/Place.ts"
+import { makeLauncher } from "../process/Launcher.ts"
 import { which } from "../process/Which.ts"
 
 const TIMEOUT_MS = 60_000
@@ -28,17 +30,14 @@ const outputOf = (program: string, args: ReadonlyArray<string>, cwd: string, env
     }).stdin?.end()
   }).pipe(Effect.catchDefect(() => Effect.succeed<Output>({ code: undefined, stdout: "" })))
 
-/** Gives nothing if git fails. */
-export const gitIn = (place: Place, root: string) => {
-  const program = which("git", place.env.PATH)
-  const env = { ...childEnv(place), GIT_OPTIONAL_LOCKS: "0" }
-  return (...args: ReadonlyArray<string>): Effect.Effect<string | undefined> =>
-    program === undefined
-      ? Effect.undefined
-      : Effect.map(outputOf(program, [...SETTINGS, ...args], root, env), ({ code, stdout }) =>
-          code === 0 ? stdout : undefined,
-        )
-}
+/** Runs git in a folder. Gives nothing if it fails. */
+export type GitIn = (folder: string, ...args: ReadonlyArray<string>) => Effect.Effect<string | undefined>
+
+export const openGit = (place: Place): Effect.Effect<GitIn, never, Scope.Scope> =>
+  Effect.map(makeLauncher({ ...childEnv(place), GIT_OPTIONAL_LOCKS: "0", GIT_LITERAL_PATHSPECS: "1" }), (launch) => {
+    const program = which("git", place.env.PATH)
+    return (folder, ...args) => (program ? launch([program, "-C", folder, ...SETTINGS, ...args]) : Effect.undefined)
+  })
 
 /** It finds the same files as the Glob and Grep tools do. */
 export const ripgrep = (

@@ -13,12 +13,12 @@ import {
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
-import * as CommandLine from "effect/process/CommandLine"
 import { resolve } from "node:path"
 import { once, statOf, tried } from "../host/Files.ts"
 import { projectRoot, stateFolder, workFolder } from "../host/Folders.ts"
 import { locate, realPath } from "../host/Paths.ts"
 import type { Place } from "../host/Place.ts"
+import { shellLine } from "../host/ShellLine.ts"
 import { decide, onlyReads } from "../permissions/Decide.ts"
 import type { Policy } from "../permissions/Policy.ts"
 import { EDITING_TOOLS, READING_TOOLS } from "../permissions/Rule.ts"
@@ -26,11 +26,13 @@ import { commandLook, takeCommand } from "./CommandLooks.ts"
 import { compare } from "./Compare.ts"
 import { FILE_CLOCK_LAG_MS } from "./Ignored.ts"
 import { lastChangeAt, type Page, printOfRead } from "./Prints.ts"
+import type { GitIn } from "./Programs.ts"
 import { namesOf, searchOf, type Site, stored, takeNames, takeSearch } from "./Searches.ts"
 import { type Coverage, makeSurvey } from "./Survey.ts"
 
 export interface LooksOptions extends Pick<Looks, "run" | "given" | "offers"> {
   readonly place: Place
+  readonly git: GitIn
   readonly policy: Policy
   /** The absolute paths of the workflow's own files. */
   readonly ownFiles: ReadonlyArray<string>
@@ -93,13 +95,11 @@ const ofTool = (site: Site, { tool, input, writes }: ToolUse): Use => {
     : asUse({ kind: "search", paths, input: searchOf(fields), print: null })
 }
 
-const asLine = (argv: ReadonlyArray<string>): string => CommandLine.display(argv, { format: "posix" })
-
 const ofStep = (site: Site, reads: StepLook): Array<Use> => {
   const anythingIn = (...paths: Array<string>): Use => asUse({ kind: "step", paths, print: null })
   if (reads === true) return [anythingIn(".", ".git")]
   if ("argv" in reads) {
-    const look = commandLook(site, asLine(reads.argv))
+    const look = commandLook(site, shellLine(reads.argv))
     return look === undefined ? ofStep(site, true) : look.paths.length > 0 ? [asUse(look)] : []
   }
   return reads
@@ -116,7 +116,7 @@ const take = (site: Site, look: Look): Effect.Effect<Look> =>
     return { names: takeNames, search: takeSearch, command: takeCommand }[look.kind](site, look)
   }).pipe(Effect.catchDefect(() => Effect.succeed({ ...look, print: null, parts: undefined })))
 
-export const projectLooks = ({ place, policy, ownFiles, merged, surveysOf, ...rest }: LooksOptions): Looks => {
+export const projectLooks = ({ place, git, policy, ownFiles, merged, surveysOf, ...rest }: LooksOptions): Looks => {
   const siteAt = once((given: string): Site => {
     const folder = realPath(given)
     return { asker: { policy, place, folder, readOnly: false }, root: projectRoot({ folder }) }
@@ -128,7 +128,7 @@ export const projectLooks = ({ place, policy, ownFiles, merged, surveysOf, ...re
   const [own, state] = [new Set(inProject(ownFiles)), inProject([stateFolder(place), workFolder(place)])]
   const isOwn = (path: string): boolean => own.has(path) || SAVED_WORKFLOW.test(path)
   const isLeftOut = (path: string): boolean => RESULT.test(path) || state.some((it) => `${path}/`.startsWith(`${it}/`))
-  const { survey, coverage, sinceRun } = makeSurvey(place, root, isLeftOut)
+  const { survey, coverage, sinceRun } = makeSurvey(place, git, root, isLeftOut)
 
   /** When the last survey began: of each file that has had one of its own, and of all. */
   const surveyedAt = new Map<string, number>()
@@ -171,7 +171,7 @@ export const projectLooks = ({ place, policy, ownFiles, merged, surveysOf, ...re
     isAhead,
     ofTool: (use, folder) => tried(() => ofTool(siteAt(folder), use)) ?? { _tag: "Act", opaque: true },
     ofStep: (reads) => tried(() => ofStep(site, reads)) ?? ofStep(site, true),
-    onlyReads: (argv) => onlyReads("Bash", { command: asLine(argv) }),
+    onlyReads: (argv) => onlyReads("Bash", { command: shellLine(argv) }),
     take: (look, folder) => take(folder === undefined ? site : siteAt(folder), look),
     compare: (looks, changes, known) => Effect.flatMap(coverage(known), (covered) => comparer(covered, changes)(looks)),
     comparerFor: Effect.fnUntraced(function* (run, known) {

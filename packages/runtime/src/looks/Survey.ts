@@ -10,7 +10,7 @@ import { join } from "node:path"
 import { once } from "../host/Files.ts"
 import type { Place } from "../host/Place.ts"
 import { ABSENT, digest, lstatOf, PRINT_LENGTH, printOf, stampOf } from "./Prints.ts"
-import { gitIn, itemsOf, ripgrep } from "./Programs.ts"
+import { type GitIn, itemsOf, ripgrep } from "./Programs.ts"
 
 /** No file has these names. */
 export const HEAD = "/head"
@@ -99,8 +99,8 @@ const ignoredIn = (known: Known): Array<string> =>
   [...known.keys()].flatMap((key) => (key.startsWith(IGNORED) ? key.slice(IGNORED.length) : []))
 
 /** `isLeftOut` picks what Convoke itself writes in the project. */
-export const makeSurvey = (place: Place, root: string, isLeftOut: (path: string) => boolean): Survey => {
-  const git = gitIn(place, root)
+export const makeSurvey = (place: Place, gitIn: GitIn, root: string, isLeftOut: (path: string) => boolean): Survey => {
+  const git = (...args: ReadonlyArray<string>) => gitIn(root, ...args)
   let trees: ReadonlyArray<readonly [string, Tree]> = []
   /** The committed files that git stores byte for byte, with no filter or change of line ends. */
   const verbatim = new Set<string>()
@@ -128,14 +128,9 @@ export const makeSurvey = (place: Place, root: string, isLeftOut: (path: string)
   const list = Effect.gen(function* (): Effect.fn.Return<Listing> {
     if (existsSync(join(root, ".git"))) {
       const flags = "--porcelain=v2 -z --branch --no-ahead-behind --no-renames -uall --ignore-submodules=none"
-      const [status, refs = "", { present, isSparse }] = yield* Effect.all(
-        [
-          git("status", ...flags.split(" "), "--ignored=matching"),
-          git("for-each-ref", "--format=%(objectname) %(refname)"),
-          unwatched,
-        ],
-        { concurrency: 3 },
-      )
+      const status = yield* git("status", ...flags.split(" "), "--ignored=matching")
+      const refs = (yield* git("for-each-ref", "--format=%(objectname) %(refname)")) ?? ""
+      const { present, isSparse } = yield* unwatched
       const listing = status === undefined ? undefined : parseStatus(status, refs)
       if (listing) return { ...listing, dirty: [...listing.dirty, ...present], isSparse }
     }
@@ -184,7 +179,14 @@ export const makeSurvey = (place: Place, root: string, isLeftOut: (path: string)
     return { delta, changes }
   })
 
-  /** Gives nothing where only git can tell: whether a new file is ignored, or other bytes are a change. */
+  /** What a survey of all the files would make of one that is new, if git can tell that from its path alone. */
+  const standingOf = (known: Known, path: string): Effect.Effect<"listed" | "ignored" | undefined> =>
+    Effect.map(git("ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard", "--", path), (listed) => {
+      if (listed === `? ${path}\0`) return "listed"
+      return listed === "" && upFrom(path).some((it) => known.has(IGNORED + it)) ? "ignored" : undefined
+    })
+
+  /** Gives nothing where it takes a survey of all to tell, as of whether other bytes than those committed are a change. */
   const surveySome = Effect.fnUntraced(function* (known: Known, paths: ReadonlyArray<string>) {
     const tree = yield* treeOf(known.get(HEAD))
     const delta: Record<string, string> = {}
@@ -196,7 +198,11 @@ export const makeSurvey = (place: Place, root: string, isLeftOut: (path: string)
       const [before, after] = [printIn(old) ?? tree.get(path) ?? ABSENT, printIn(entry)!]
       if (after === tree.get(path)) verbatim.add(path)
       if (before === after) continue
-      if (old === undefined && !verbatim.has(path)) return undefined
+      if (old === undefined && !verbatim.has(path)) {
+        const standing = before === ABSENT && known.get(HEAD) ? yield* standingOf(known, path) : undefined
+        if (standing === "ignored") continue
+        if (standing === undefined) return undefined
+      }
       delta[path] = entry
       changes.push({ path, before, after })
     }

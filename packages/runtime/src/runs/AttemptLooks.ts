@@ -12,7 +12,7 @@ import { Place } from "../host/Place.ts"
 import type { Store } from "../journal/Store.ts"
 import { keepingFiles } from "../looks/KeptFiles.ts"
 import { digest, printOfRead } from "../looks/Prints.ts"
-import { itemsOf, ripgrep } from "../looks/Programs.ts"
+import { itemsOf, openGit, ripgrep } from "../looks/Programs.ts"
 import { projectLooks } from "../looks/ProjectLooks.ts"
 import type { Policy } from "../permissions/Policy.ts"
 import { readProject } from "../project/Project.ts"
@@ -109,9 +109,11 @@ export const attemptLooks = Effect.fnUntraced(function* (
   const { run, store, policy, secrets, ownFiles, earlier } = request
   const [place, config] = [yield* Place, yield* Config]
   const given = Effect.map(givenToAgents(place, config, policy), (text) => digest(secrets.disguise(text)))
+  const git = yield* openGit(place)
   const looks = projectLooks({
     run,
     place,
+    git,
     policy,
     ownFiles,
     given: Effect.uninterruptible(yield* Effect.cached(given)),
@@ -122,5 +124,5 @@ export const attemptLooks = Effect.fnUntraced(function* (
           Effect.map(store.offers(hash, most), (offers) => offers.map((offer) => restored(offer, secrets)))
       : undefined,
   })
-  return request.mayWrite ? yield* keepingFiles(looks) : looks
+  return request.mayWrite ? yield* keepingFiles(looks, git) : looks
 })

@@ -24,7 +24,9 @@ const attributed = (changes: ReadonlyArray<FileChange>, acts: ReadonlyArray<Act>
 export interface Surveyor {
   /** Surveys all the files now. */
   readonly survey: Effect.Effect<void>
-  /** Surveys them, unless they have been in this run. */
+  /** Surveys these files now, and perhaps no others. */
+  readonly surveyOf: (paths: ReadonlyArray<string>) => Effect.Effect<void>
+  /** Surveys them all, unless they have been in this run. */
   readonly ready: Effect.Effect<void>
   /** Records the start of an act, and gives what to run at its end. */
   readonly begin: (act: Act, opaque?: true) => Effect.Effect<{ readonly end: Effect.Effect<void> }>
@@ -81,11 +83,13 @@ export const make = (looks: Looks, evidence: Evidence, recorder: Recorder, fork:
     return unless(() => done >= wanted)
   })
   const ready = Effect.suspend(() => unless(() => evidence.known.size > 0))
+  const surveyFor = (act: OpenAct): Effect.Effect<void> =>
+    Effect.andThen(ready, turn.withPermit(Effect.suspend(() => surveyNow(act))))
 
   const begin: Surveyor["begin"] = (given, opaque) => {
     if (given.paths || opaque) looks.expectWrite?.(given.paths)
     const act = { ...given, users: 1 }
-    const around = act.paths ? Effect.andThen(ready, turn.withPermit(Effect.suspend(() => surveyNow(act)))) : survey
+    const around = act.paths ? surveyFor(act) : survey
     return Effect.map(around, () => {
       acts.add(act)
       started++
@@ -115,6 +119,7 @@ export const make = (looks: Looks, evidence: Evidence, recorder: Recorder, fork:
 
   return {
     survey,
+    surveyOf: (paths) => surveyFor({ paths, users: 0 }),
     ready,
     begin,
     overlap: () => {

@@ -64,8 +64,10 @@ export const make = (looks: Looks, evidence: Evidence, recorder: Recorder, fork:
   const looksOf = (call: number): ReadonlyArray<Look> => evidence.sights.get(call)?.looks ?? []
 
   /** A change that a call has seen must be on record, or to undo it would look like no change at all. */
-  const catchUp = (look: Look, folder?: string): Effect.Effect<void> =>
-    looks.isAhead?.(look, folder) ? surveyor.survey : Effect.void
+  const catchUp = (look: Look, folder?: string): Effect.Effect<void> => {
+    if (!looks.isAhead?.(look, folder)) return Effect.void
+    return look.kind === "file" ? surveyor.surveyOf(look.paths.slice(0, 1)) : surveyor.survey
+  }
 
   /** A slow look is taken beside its use. Its print is kept only if the files cannot have changed between the two. */
   const beginLook = (call: number, given: Look, folder?: string, use?: string): End => {

@@ -1,6 +1,7 @@
 /** A run can go on in a copy of its project, such as another clone, or a checkout to which CI has restored the journal. */
 import type { JournalError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import { existsSync, readFileSync } from "node:fs"
 import { join, relative } from "node:path"
 import { type Launch, launchOf } from "../../config/RunOptions.ts"
@@ -9,7 +10,7 @@ import { masking } from "../../host/Masking.ts"
 import { isWithin, realPath } from "../../host/Paths.ts"
 import type { Place } from "../../host/Place.ts"
 import type { ListedRun, RunRow, Store } from "../../journal/Store.ts"
-import { gitIn } from "../../looks/Programs.ts"
+import { type GitIn, openGit } from "../../looks/Programs.ts"
 import { HEAD } from "../../looks/Survey.ts"
 
 const isRepository = (root: string): boolean => existsSync(join(root, ".git"))
@@ -19,13 +20,12 @@ export const inCopy = (path: string, from: string, to: string): string =>
   isWithin(from, path) ? join(to, relative(from, path)) : path
 
 /** Commits that the run's repository had. It may be gone, and the copy may be older than it or shallow. */
-const commitsOf = Effect.fnUntraced(function* (store: Store, { id, project }: RunRow, place: Place) {
+const commitsOf = Effect.fnUntraced(function* (store: Store, { id, project }: RunRow, git: GitIn) {
   const commits = new Set<string>()
   yield* store.read(id, (event) => event._tag === "FilesSurveyed" && commits.add(event.delta[HEAD] ?? ""), 0, true)
   if (isRepository(project))
     for (const first of ["--max-count=1", "--max-parents=0"])
-      for (const commit of (yield* gitIn(place, project)("rev-list", first, "HEAD"))?.split("\n") ?? [])
-        commits.add(commit)
+      for (const commit of (yield* git(project, "rev-list", first, "HEAD"))?.split("\n") ?? []) commits.add(commit)
   return [...commits].filter((commit) => /^\w+$/.test(commit))
 })
 
@@ -40,13 +40,14 @@ export const isInCopy = Effect.fnUntraced(function* (
   store: Store,
   run: RunRow,
   place: Place,
-): Effect.fn.Return<boolean, JournalError> {
+): Effect.fn.Return<boolean, JournalError, Scope.Scope> {
   const root = projectRoot(place)
   if (realPath(root) === realPath(run.project)) return false
-  const commits = isRepository(root) ? yield* commitsOf(store, run, place) : []
-  for (const commit of commits) if ((yield* gitIn(place, root)("cat-file", "-e", commit)) !== undefined) return true
+  const git = yield* openGit(place)
+  const commits = isRepository(root) ? yield* commitsOf(store, run, git) : []
+  for (const commit of commits) if ((yield* git(root, "cat-file", "-e", commit)) !== undefined) return true
   return commits.length === 0 && hasSameWorkflow(launchOf(yield* store.latestStart(run.id)), run.project, root)
-})
+}, Effect.scoped)
 
 const MOST_PASSED_OVER = 20
 

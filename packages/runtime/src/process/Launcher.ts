@@ -1,0 +1,53 @@
+/**
+ * Runs short programs, one at a time, from a shell that stays open. To start one from this process takes several times
+ * the CPU time that a quick git command does, and holds up everything else meanwhile.
+ */
+import * as Effect from "effect/Effect"
+import * as RcRef from "effect/RcRef"
+import type * as Scope from "effect/Scope"
+import * as Semaphore from "effect/Semaphore"
+import * as Stream from "effect/Stream"
+import { randomUUID } from "node:crypto"
+import type { Env } from "../host/Place.ts"
+import { shellLine } from "../host/ShellLine.ts"
+import { spawn } from "./Spawn.ts"
+
+/** Gives a program's output, or nothing if it fails. It may be run twice, if the shell dies. */
+export type Launch = (argv: ReadonlyArray<string>) => Effect.Effect<string | undefined>
+
+const TIMEOUT = "60 seconds"
+const IDLE_TIME = "30 seconds"
+
+const openShell = Effect.fnUntraced(function* (env: Env) {
+  const shell = yield* spawn({ argv: ["/bin/sh"], cwd: "/", env })
+  const pull = yield* Stream.toPull(Stream.decodeText(shell.stdout))
+  // No output can hold this by chance, or by design.
+  const mark = randomUUID()
+  return Effect.fnUntraced(function* (argv: ReadonlyArray<string>) {
+    yield* shell.write(`${shellLine(argv)} </dev/null 2>/dev/null && echo ${mark}+ || echo ${mark}-\n`)
+    const length = `${mark}+\n`.length
+    let [output, end] = ["", ""]
+    while (end.length < length || !end.startsWith(mark)) {
+      const text = (yield* pull).join("")
+      output += text
+      end = (end + text).slice(-length)
+    }
+    return end.endsWith("+\n") ? output.slice(0, -length) : undefined
+  })
+})
+
+/** No shell starts until one is needed, and none outlives the scope. */
+export const makeLauncher = Effect.fnUntraced(function* (env: Env): Effect.fn.Return<Launch, never, Scope.Scope> {
+  const shell = yield* RcRef.make({ acquire: openShell(env), idleTimeToLive: IDLE_TIME })
+  const turn = Semaphore.makeUnsafe(1)
+  return (argv) =>
+    Effect.flatMap(RcRef.get(shell), (run) => run(argv)).pipe(
+      // The rest of this output must not pass for the next program's.
+      Effect.onError(() => RcRef.invalidate(shell)),
+      Effect.scoped,
+      Effect.retry({ times: 1 }),
+      Effect.timeout(TIMEOUT),
+      Effect.orElseSucceed(() => undefined),
+      turn.withPermit,
+    )
+})
