@@ -29,6 +29,15 @@ const onClaude = async (flow, files = {}) => {
 const fromRequest = (first) => (request) => request.number >= first
 const answered = ({ provider }) => provider.requests.filter(({ status }) => status === 200).length
 
+it.skipIf(lacks("claude"))("runs an isolated claude agent's command of several lines as it is", async () => {
+  const command = "cat > made <<'END'\none\n\ttwo\nEND\nsh -c 'cat made'"
+  await using project = await onClaude(agent("go", { isolation: "worktree" }))
+  project.provider.next(Fault.reply({ calls: [["Bash", { command }]] }))
+  initRepository(project.folder)
+  await project.run().ended
+  expect(project.sent()).toContain(JSON.stringify("one\n\ttwo"))
+})
+
 describe.skipIf(lacks("claude"))("a stopped claude agent", () => {
   it.each([
     ["a spent quota", Fault.billing],
@@ -52,6 +61,18 @@ describe.skipIf(lacks("claude"))("a stopped claude agent", () => {
       first.system,
       first.messages.slice(0, 3),
     ])
+  })
+
+  it("stops at one Ctrl-C while the CLI waits out a 429, and goes on", async () => {
+    await using project = await onClaude(agent(THREE_STEPS))
+    project.provider.when(fromRequest(3), Fault.error(429, "rate_limit_error", "Slow down.", { retryAfter: 50 }))
+    const { child, ended, printed } = project.run()
+    await printed(/waiting .*429/)
+    child.kill("SIGINT")
+    expect([(await ended).json.status, project.provider.requests.length]).toEqual(["interrupted", 3])
+    project.provider.heal()
+    expect((await project.resume()).result).toBe("done")
+    expect([project.read("log"), answered(project)]).toEqual(["a\nb\nc\n", 4])
   })
 
   it("goes on after a ceiling", async () => {

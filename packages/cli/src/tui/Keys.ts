@@ -38,7 +38,11 @@ const runKeys = (
     ask(model, `Resume run ${run}${flags && ` with ${flags}`}? It pays for what is left.`, ["y", "resume", action])
   }
   const stop = (): void =>
-    ask(model, `Stop run ${run} now? Calls in flight are lost.`, ["y", "stop", control(run, { _tag: "Stop" })])
+    ask(model, `Stop run ${run} now? Its agents keep their turns so far.`, [
+      "y",
+      "stop",
+      control(run, { _tag: "Stop" }),
+    ])
   const save = (): void =>
     ask(
       model,

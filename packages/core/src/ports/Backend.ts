@@ -210,8 +210,8 @@ export interface Monitor {
   readonly waiting: (reason: string, ms: number, throttled: boolean) => void
   /** The call waits, with no set end, for something such as a worker. With no reason, that wait is over. */
   readonly queued: (reason?: string) => void
-  /** Waits that long between tries of the backend's own. A pause or Ctrl-C cuts the wait short. */
-  readonly rest: (reason: string, ms: number) => Effect.Effect<void>
+  /** Waits that long between tries of the backend's own. A pause or Ctrl-C stops the agent there. */
+  readonly rest: (reason: string, ms: number, throttled?: boolean) => Effect.Effect<void>
 }
 
 /** One agent, from its prompt to its last repair turn. */

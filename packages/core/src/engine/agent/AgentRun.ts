@@ -186,6 +186,7 @@ const converse = Effect.fnUntraced(function* (
   const watch = watcher && (yield* watcher.watch({ call, folder, isolated, isHidden, isLate, goesOn }))
   const { monitor, waitFor, stalled } = CallMonitor.make(services, {
     watch,
+    announcesWrites: backend.announcesWrites,
     words,
     live,
     folder,

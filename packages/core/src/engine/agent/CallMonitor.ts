@@ -1,6 +1,6 @@
 /** The `Monitor` of one agent call: it journals what the agent does, charges for it, and notices a stall. */
 import * as Effect from "effect/Effect"
-import type { BackendError, Denial, Monitor, Turns } from "../../ports/Backend.ts"
+import type { BackendError, Denial, Monitor, ToolUse, Turns } from "../../ports/Backend.ts"
 import { clip, clipFields } from "../../run/Readable.ts"
 import { billed, type PriceOf } from "../admission/Billing.ts"
 import type { Reservation } from "../admission/Ledger.ts"
@@ -29,6 +29,8 @@ interface MonitoredCall extends Pick<Monitor, "willWrite" | "lostEdit">, Pick<Tu
   readonly deadline: Deadline
   readonly pace: Pace
   readonly watch: CallWatch | undefined
+  /** No write can happen before `toolStarted` has returned. */
+  readonly announcesWrites: boolean
   readonly words: TextStream
   readonly live: LiveCall
   readonly folder: string
@@ -64,6 +66,7 @@ export const make = (
     deadline,
     pace,
     watch,
+    announcesWrites,
     words,
   }: MonitoredCall,
 ): CallMonitor => {
@@ -108,6 +111,21 @@ export const make = (
       alive()
     })
 
+  const recordStart = (use: ToolUse): void => {
+    keeper.toolStarted(use)
+    if (use.writes) live.markWrite()
+  }
+  /** The writes that wait for a survey of the files. One that is stopped there has not begun, and so may run later. */
+  const unbegun = new Set<string>()
+  const afterSurvey = (use: ToolUse, surveyed: Effect.Effect<void>): Effect.Effect<void> => {
+    unbegun.add(use.id)
+    return Effect.flatMap(surveyed, () => {
+      unbegun.delete(use.id)
+      recordStart(use)
+      return recorder.stored
+    })
+  }
+
   const monitor: Monitor = {
     turns: { earlier, restart, keep },
     streamed: words.piece,
@@ -130,18 +148,17 @@ export const make = (
     toolStarted: (use) =>
       Effect.suspend(() => {
         tools.add(use.id)
-        keeper.toolStarted(use)
         alive()
         // A request for a tool shows that the backend is answering, even if the call is far from done.
         throttle.succeeded(silentSince)
         const watched = watch?.started(use) ?? Effect.void
-        if (!use.writes) return watched
-        live.markWrite()
-        return Effect.andThen(watched, recorder.stored)
+        if (use.writes && announcesWrites && !use.inCopy) return afterSurvey(use, watched)
+        recordStart(use)
+        return use.writes ? Effect.andThen(watched, recorder.stored) : watched
       }),
     toolEnded: (id, output, failed, ending) => {
       tools.delete(id)
-      keeper.toolEnded(id, output, failed, ending)
+      if (!unbegun.delete(id)) keeper.toolEnded(id, output, failed, ending)
       watch?.ended(id)
       alive()
     },
@@ -157,8 +174,8 @@ export const make = (
       setQueued(reason !== undefined)
       note(reason === undefined ? { _tag: "CallContinued", call } : { _tag: "CallWaiting", call, reason })
     },
-    rest: (reason, ms) =>
-      Effect.suspend(() => (monitor.waiting(reason, ms, false), aside(live.idle(Effect.sleep(ms))))),
+    rest: (reason, ms, throttled = false) =>
+      Effect.suspend(() => (monitor.waiting(reason, ms, throttled), aside(live.idle(Effect.sleep(ms))))),
   }
 
   const untilSilent = (limitMs: number): Effect.Effect<never, Stall> =>

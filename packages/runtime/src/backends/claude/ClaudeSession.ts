@@ -149,7 +149,8 @@ export const startSession = Effect.fnUntraced(function* (
     const reason = notice.error_status ? `HTTP ${notice.error_status} (${notice.error})` : "a broken connection"
     // If no paid work would be lost, the engine does the waiting, and can give the agent's slot to another meanwhile.
     if (kind === "quota" || (kind === "busy" && !paid)) return Effect.fail(failure(kind, reason, timing(signals)))
-    return Effect.sync(() => monitor.waiting(reason, signals.retryAfterMs ?? 0, kind === "busy"))
+    // The CLI has nothing to say until its own wait is over.
+    return isAbandoned ? Effect.void : monitor.rest(reason, signals.retryAfterMs ?? 0, kind === "busy")
   }
 
   const onNotice = (turn: Turn, notice: Protocol.Notice): Effect.Effect<void, BackendError> => {

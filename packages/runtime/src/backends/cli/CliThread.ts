@@ -119,7 +119,7 @@ export const startThread = Effect.fnUntraced(function* (
       if (state === "stopping" || (kind !== "busy" && kind !== "quota")) return Effect.void
       // If no paid work would be lost and the delay is known, the engine waits, and gives the agent's slot to another.
       if (kind === "quota" || (!paid && retryAfterMs !== undefined)) return Effect.fail(error)
-      return Effect.sync(() => monitor.waiting(message, retryAfterMs ?? 0, true))
+      return monitor.rest(message, retryAfterMs ?? 0, true)
     },
   })
 

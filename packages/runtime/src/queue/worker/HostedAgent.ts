@@ -87,7 +87,7 @@ const reporter = ({ outbox, alive, beforeTurn, restart }: Line, job: QueueJob, a
     // Whoever watches the run cannot widen this worker's allowlist.
     mayUse: () => Effect.succeed(false),
     denied: (denial) => send({ _tag: "Denied", ...denial }),
-    rest: (reason, ms) => Effect.suspend(() => (waiting(reason, ms, false), Effect.sleep(ms))),
+    rest: (reason, ms, throttled = false) => Effect.suspend(() => (waiting(reason, ms, throttled), Effect.sleep(ms))),
   }
 }
 

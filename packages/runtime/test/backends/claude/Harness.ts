@@ -60,7 +60,7 @@ export const project = Effect.fnUntraced(function* (options = {}) {
     toolEnded: (id, output, failed) => void seen.ended.push({ id, output, failed }),
     mayUse: () => Effect.succeed(false),
     denied: (denial) => void seen.denied.push(denial),
-    waiting: (reason, ms, throttled) => void seen.waits.push({ reason, ms, throttled }),
+    rest: (reason, ms, throttled) => Effect.sync(() => void seen.waits.push({ reason, ms, throttled })),
   }
   const open = (prompt, { model, ...request }: Partial<AgentRequest> = {}, monitor: Partial<Monitor> = {}) => {
     const defaults = { projectInstructions: true, disallowedTools: [], readOnly: false, maxTurns: 200, folder }
