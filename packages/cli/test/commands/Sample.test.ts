@@ -81,6 +81,15 @@ it("pilots the built-in sweep", async () => {
   expect(json).toMatchObject({ status: "suspended", sample: { rest: { items: 1 } } })
 })
 
+it("lets a pilot of migrate that has taken every file send an edit back", async () => {
+  await using project = await makeProject({})
+  initRepository(project.folder)
+  const change = '<<tool Write {"file_path":"a.txt","content":"x"}>> <<json {"approved":true,"reason":""}>>'
+  const args = JSON.stringify({ change, files: ["a.txt"], verify: ["test", "!", "-e", "a.txt"] })
+  const { json } = await project.convoke("run", "migrate", "--args", args, "--allow", "Bash", "--sample", "1", "--json")
+  expect(json).toMatchObject({ status: "partial", agents: { total: 3 }, result: expect.stringContaining("1 did not") })
+})
+
 it("pilots a task file's foreach", async () => {
   const node = (id, more = "") => `{ id: ${id}, mode: sequential, providers: [default], ${more} }`
   await using project = await makeProject({

@@ -16,7 +16,7 @@ import {
   warn,
   Workflow,
 } from "@convoke/core"
-import { CommandRefused, defaultSettings } from "@convoke/core/engine"
+import { CommandRefused, defaultSettings, SamplesLoops } from "@convoke/core/engine"
 import { asData } from "@convoke/core/patterns"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
@@ -231,7 +231,11 @@ export const migrate = Workflow.make({
       if (Result.isFailure(result)) return settle(file, Result.fail(result.failure))
       return result.success && settle(file, Result.succeed(result.success))
     })
-    const { rejected } = yield* merge({ verify, verifyTimeoutMs, branch, only, repair }).pipe(phase("Merge"))
+    const { rejected } = yield* merge({ verify, verifyTimeoutMs, branch, only, repair }).pipe(
+      phase("Merge"),
+      // A pilot that gets here has taken every file, and their repairs are part of that.
+      Effect.provideService(SamplesLoops, false),
+    )
 
     const reasons = new Map(rejected.map(({ commit, branch, reason }) => [commit, `${text(reason)} (${code(branch)})`]))
     const [landed, left, unchanged]: [Array<string>, Array<string>, Array<string>] = [[], [], []]
