@@ -3,10 +3,7 @@ import { notices } from "./packaging/Notices.ts"
 
 export default defineConfig([
   {
-    entry: {
-      convoke: "packages/cli/src/bin.ts",
-      SandboxThread: "packages/runtime/src/frontends/script/sandbox/SandboxThread.ts",
-    },
+    entry: { convoke: "packages/cli/src/bin.ts" },
     dts: false,
     // Comments are over half of the text that Node would read at each start. NOTICES.txt has the licences.
     outputOptions: { comments: false },

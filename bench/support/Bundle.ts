@@ -14,7 +14,7 @@ export const bundle = async (name: string, codeSplitting = false): Promise<strin
     logLevel: "error",
     outputOptions: { codeSplitting },
     deps: { alwaysBundle: [/^(?!@vscode\/ripgrep)/], neverBundle: ["@vscode/ripgrep"], onlyBundle: false },
-    copy: [join(ROOT, "dist", "{emscripten-module.wasm,SandboxThread.mjs,BlockingPort-*,rolldown-*}")],
+    copy: [join(ROOT, "dist", "emscripten-module.wasm")],
   })
   return join(outDir, "driver.mjs")
 }

@@ -1,19 +1,26 @@
-import { type Context, createContext, Script } from "node:vm"
+/**
+ * Cuts off synchronous work. This uses the `timeout` of V8's `Runtime.evaluate`, in a session within this thread, which
+ * opens no port. The `timeout` of `node:vm` starts a thread each time, and so costs more than a script's turn does.
+ */
+import * as Result from "effect/Result"
+import { Session } from "node:inspector"
 
-const CALL = new Script("work()")
-let scope: Context | undefined
+/** The work ran past its deadline. */
+export class Overdue extends Error {}
 
-/** Whether an error is the one that `withDeadline` ends with. */
-export const isOverdue = (error: unknown): boolean =>
-  (error as NodeJS.ErrnoException | undefined)?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT"
+/** Where the evaluated code finds the work. */
+const WORK = Symbol.for("convoke/work")
+const expression = `void globalThis[Symbol.for("${WORK.description}")]()`
 
-/** Runs synchronous work, and has another thread cut it off after `ms`. Starting that thread takes about 0.1 ms. */
+let session: Session | undefined
+
+/** Gives what the work gives, or throws `Overdue` after `ms`. Work that is cut off runs no `catch` or `finally`. */
 export const withDeadline = <A>(ms: number, work: () => A): A => {
-  scope ??= createContext()
-  scope.work = work
-  try {
-    return CALL.runInContext(scope, { timeout: Math.max(1, Math.ceil(ms)) })
-  } finally {
-    scope.work = undefined
-  }
+  if (session === undefined) (session = new Session()).connect()
+  let result: Result.Result<A, unknown> | undefined
+  Reflect.set(globalThis, WORK, () => (result = Result.try(work)))
+  // Such a session handles a command before `post` returns.
+  session.post("Runtime.evaluate", { expression, timeout: Math.max(1, ms) })
+  Reflect.set(globalThis, WORK, undefined)
+  return Result.getOrThrow(result ?? Result.fail(new Overdue()))
 }

@@ -7,7 +7,7 @@ import type { LookupFunction } from "node:net"
 import { pipeline, type Readable } from "node:stream"
 import { MIMEType } from "node:util"
 import * as Zlib from "node:zlib"
-import { isOverdue, withDeadline } from "../host/Deadline.ts"
+import { Overdue, withDeadline } from "../host/Deadline.ts"
 import { connect } from "../host/Http.ts"
 import { bareHost, isPublicAddress, namesHost } from "../permissions/Addresses.ts"
 import { type Asker, decide } from "../permissions/Decide.ts"
@@ -83,7 +83,7 @@ const readable = async (html: string, url: URL): Promise<string> => {
   try {
     return withDeadline(CONVERSION_MS, () => convert(html, options))
   } catch (error) {
-    throw isOverdue(error) ? toolFailure("The page's markup is too involved to read.") : error
+    throw error instanceof Overdue ? toolFailure("The page's markup is too involved to read.") : error
   }
 }
 

@@ -34,6 +34,8 @@ export class Throttle {
 
   /** Runs a try once there is a place for it. `idle` marks the wait, and lets no try start during a halt. */
   admit<A, E, R>(most: number, attempt: Effect.Effect<A, E, R>, idle: Idle): Effect.Effect<A, E, R> {
+    // A halt may have begun as the place came free.
+    const begin = Effect.andThen(idle(Effect.void), attempt)
     return Effect.acquireUseRelease(
       Effect.sync(() => {
         const turn: Turn = { most, admitted: Deferred.makeUnsafe() }
@@ -41,8 +43,7 @@ export class Throttle {
         this.#fill()
         return turn
       }),
-      // A halt may have begun as the place came free.
-      ({ admitted }) => idle(Deferred.await(admitted)).pipe(Effect.andThen(idle(Effect.void)), Effect.andThen(attempt)),
+      (turn) => (this.#waiting.has(turn) ? Effect.andThen(idle(Deferred.await(turn.admitted)), begin) : begin),
       (turn) =>
         Effect.sync(() => {
           if (!this.#waiting.delete(turn)) this.#active--

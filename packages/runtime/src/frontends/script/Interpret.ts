@@ -14,6 +14,7 @@ import { runAddition } from "./Additions.ts"
 import { agentCalls } from "./AgentCalls.ts"
 import { fanOuts } from "./FanOuts.ts"
 import type { Reply, Request, Thrown } from "./guest/GuestProtocol.ts"
+import { callLocale } from "./Locale.ts"
 import { type Awaited, sampling } from "./Sampling.ts"
 import { Sandbox } from "./sandbox/Sandbox.ts"
 import { type Child, explain, ScriptThrew, type SharedByScripts, siteOf } from "./ScriptRun.ts"
@@ -66,7 +67,7 @@ export const interpret: (
   /** How many replies the host has yet to give the script. With none, the script can never go on. */
   let owed = 0
 
-  const turn = yield* sandbox.open(script, () => runNow(budget))
+  const turn = yield* sandbox.open(script, (query) => (query._tag === "Budget" ? runNow(budget) : callLocale(query)))
 
   const fork = <R>(
     request: Awaited,

@@ -15,7 +15,6 @@ import type { Loaded, WorkflowFile } from "../FrontEnd.ts"
 import { interpret } from "./Interpret.ts"
 import { schemaCompiler } from "./JsonSchema.ts"
 import { type Sandbox, sandboxLayer, type SandboxLimits } from "./sandbox/Sandbox.ts"
-import { startAhead } from "./sandbox/Threads.ts"
 import { findWorkflow, scanWorkflows } from "./SavedWorkflows.ts"
 import { type Child, explain, ScriptThrew, type SharedByScripts } from "./ScriptRun.ts"
 import { compile, type Compiled } from "./syntax/Compile.ts"
@@ -104,7 +103,6 @@ const attempt = (
 export const loadScript = Effect.fnUntraced(function* (
   input: ScriptSource,
 ): Effect.fn.Return<Workflow.Any & Pick<Loaded, "needsRepository">, Rejected, Place> {
-  startAhead()
   const place = yield* Place
   const parsed = parseScript(input.file, input.source)
   if (Result.isFailure(parsed)) return yield* rejectFor(parsed.failure)

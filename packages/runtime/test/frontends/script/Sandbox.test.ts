@@ -147,8 +147,8 @@ describe("a script that runs away", () => {
     expect([status, problems]).toEqual(["partial", [expect.stringContaining("RangeError")]])
   })
 
-  it("fails cleanly on data nested too deep", async () => {
-    expect((await run("JSON.parse('['.repeat(1e6))")).error).toContain("test.js:2: RangeError: Maximum call stack")
+  it("fails cleanly on data nested too deep for the host", async () => {
+    expect((await run("JSON.parse('['.repeat(1e6))")).error).toContain("too deep")
   })
 
   it.each([

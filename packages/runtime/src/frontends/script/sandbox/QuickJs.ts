@@ -29,7 +29,7 @@ const wasmFile = (): URL | string => {
     : createRequire(import.meta.url).resolve("@jitl/quickjs-ng-wasmfile-release-sync/wasm")
 }
 
-const compiled = new WebAssembly.Module(readFileSync(wasmFile()))
+let compiled: object | undefined
 
 /** The bounds of an instance. */
 interface Bounds {
@@ -84,7 +84,7 @@ export const loadQuickJs = async (bounds: Bounds): Promise<QuickJs> => {
   }
   const instantiateWasm = (imports: Imports, done: (instance: object) => void): void => {
     adapt(imports, heap, bounds)
-    done(new WebAssembly.Instance(compiled, imports))
+    done(new WebAssembly.Instance((compiled ??= new WebAssembly.Module(readFileSync(wasmFile()))), imports))
   }
   // The package's types describe its CommonJS build, where the loader is one `default` further down.
   const load = loader as unknown as EmscriptenModuleLoader<QuickJSEmscriptenModule>

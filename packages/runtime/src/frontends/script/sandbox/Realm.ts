@@ -33,7 +33,7 @@ export interface Realm {
   readonly close: () => void
 }
 
-/** About 1,600 frames, which the thread's own stack has room for. */
+/** About 1,600 frames. With more, the host's own stack would run out first. */
 const STACK_BYTES = 256 * 1024
 const POINTER_BYTES = 4
 const STRICT_SCRIPT = (EvalFlags.JS_EVAL_TYPE_GLOBAL | EvalFlags.JS_EVAL_FLAG_STRICT) as EvalFlags

@@ -1,21 +1,23 @@
 /**
  * Where scripts run. One sandbox serves an attempt: each script in it has its own globals and job queue, and all
  * share its memory and CPU time. A script that breaks a limit cannot catch that, and the sandbox runs nothing more.
- *
- * QuickJS cannot be interrupted inside a built-in, such as a big sort. So it runs on a thread of its own, which is
- * ended if a turn outlasts its deadline. The host blocks for each turn, since the order of turns is the order of a replay.
  */
 import { OPEN_ITEMS } from "@convoke/core/engine"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
-import { type Reply, Request, type Thrown } from "../guest/GuestProtocol.ts"
+import { Overdue, withDeadline } from "../../../host/Deadline.ts"
+import { boot } from "../guest/Boot.ts"
+import { restrictBuiltins } from "../guest/Builtins.ts"
+import { defineGlobals } from "../guest/Globals.ts"
+import { type Answer, type Query, type Reply, Request, type Thrown } from "../guest/GuestProtocol.ts"
+import { forwardLocales } from "../guest/Locales.ts"
+import { watchPromises } from "../guest/LooseEnds.ts"
 import { type Compiled, MARK } from "../syntax/Compile.ts"
-import type { Breach, TurnEnded } from "./ThreadProtocol.ts"
-import { openThread } from "./Threads.ts"
+import { loadQuickJs } from "./QuickJs.ts"
+import { Escaped, type Realm, realmsIn } from "./Realm.ts"
 
 /** What the scripts of one attempt may use. */
 export interface SandboxLimits {
@@ -32,7 +34,7 @@ export class Sandbox extends Context.Service<
   Sandbox,
   {
     /** Makes room for a script. If it breaks a limit, its turn ends with a `Threw`. */
-    readonly open: (script: Compiled, budget: () => unknown) => Effect.Effect<Turn, never, Scope.Scope>
+    readonly open: (script: Compiled, answer: (query: Query) => unknown) => Effect.Effect<Turn, never, Scope.Scope>
     /** Starts the count of CPU time again, as a script has really waited for something. */
     readonly waited: () => void
   }
@@ -42,57 +44,93 @@ const LOGS_KEPT = 100
 /** How long a script that is out of time has to stop by itself, which tells us its line. */
 const GRACE_MS = 500
 
-const decodeRequest = Schema.decodeOption(Schema.fromJsonString(Request))
-const requestIn = (json: string): Request | undefined => Option.getOrUndefined(decodeRequest(json))
+const PRELUDE = `(send, ask, body) => (${String(boot)})(send, ask, (host) => {
+  (${String(restrictBuiltins)})(${String(MARK)});
+  (${String(forwardLocales)})(host);
+  return (${String(defineGlobals)})(host, body, (${String(watchPromises)})(host), ${OPEN_ITEMS});
+})`
 
-const explain = (breach: Breach, { memoryMb, cpuMs }: SandboxLimits): string => {
-  switch (breach._tag) {
-    case "OutOfMemory":
-      return `The script ran out of memory: its limit is ${memoryMb} MB. Keep less data, or leave it in files.`
-    case "OutOfTime":
-      return `The script ran for ${cpuMs / 1000} s without waiting for an agent or a timer. Look for an endless loop.`
-    case "TooDeep":
-      return "The script went too deep. Look for endless recursion or nesting."
-    case "Garbled":
-      return "The script could not go on. If it changes built-in objects, such as Object.prototype, remove that."
-    case "Escaped":
-      return `The script could not go on: ${breach.message}.`
+const decodeRequest = Schema.decodeUnknownSync(Request)
+
+const answerWith = (answer: (query: Query) => unknown, json: string): Answer => {
+  try {
+    return { value: answer(JSON.parse(json)) }
+  } catch (error) {
+    const { name, message } = error as Error
+    return { thrown: { name, message } }
   }
 }
 
-const make = Effect.fnUntraced(function* (limits: SandboxLimits) {
-  const thread = yield* openThread({ memoryBytes: limits.memoryMb * 1024 * 1024, maxItems: OPEN_ITEMS, mark: MARK })
-  let broken: Thrown | undefined
+const make = Effect.fnUntraced(function* ({ memoryMb, cpuMs }: SandboxLimits) {
+  const memoryBytes = memoryMb * 1024 * 1024
+  const outOfMemory = `The script ran out of memory: its limit is ${memoryMb} MB. Keep less data, or leave it in files.`
+  const outOfTime = `The script ran for ${cpuMs / 1000} s without waiting for an agent or a timer. Look for an endless loop.`
+  let broken: string | undefined
+  let brokenAt: string | undefined
   let usedMs = 0
-  let realms = 0
+  let turnStarted = 0
+  const quickJs = yield* Effect.promise(() =>
+    loadQuickJs({
+      bytes: memoryBytes,
+      onExhausted: () => (broken ??= outOfMemory),
+      isAbandoned: () => broken !== undefined,
+    }),
+  )
 
-  const open = Effect.fnUntraced(function* (script: Compiled, budget: () => unknown) {
-    const realm = ++realms
-    let unsent: string | undefined = script.code
-    yield* Effect.addFinalizer(() => Effect.sync(() => thread.send({ _tag: "Close", realm })))
+  const mustStop = (): boolean => {
+    if (usedMs + performance.now() - turnStarted > cpuMs) broken ??= outOfTime
+    return broken !== undefined
+  }
+  const openRealm = realmsIn(quickJs, mustStop)
 
-    const run = (replies: ReadonlyArray<Reply>, sent: Array<string>): TurnEnded => {
-      const [started, cpuMs] = [performance.now(), limits.cpuMs - usedMs]
-      thread.send({ _tag: "Turn", realm, script: unsent, replies: JSON.stringify(replies), cpuMs })
-      unsent = undefined
-      for (let message; (message = thread.receive(started + cpuMs + GRACE_MS)) !== undefined;) {
-        if (typeof message === "string") sent.push(message)
-        else if (message._tag === "AskBudget") thread.send({ _tag: "Budget", value: budget() })
-        else return ((usedMs += performance.now() - started), message)
-      }
-      return { _tag: "TurnEnded", breach: { _tag: "OutOfTime" } }
+  /** QuickJS asks `mustStop` every 10,000 steps, which is far too late if each is a big sort. The deadline catches that. */
+  const timed = (work: () => void): void => {
+    turnStarted = performance.now()
+    withDeadline(cpuMs - usedMs + GRACE_MS, work)
+    usedMs += performance.now() - turnStarted
+  }
+
+  const explain = (error: unknown): string => {
+    if (error instanceof Overdue) return outOfTime
+    if (error instanceof Escaped) return `The script could not go on: ${error.message}.`
+    if (error instanceof RangeError) return "The script went too deep. Look for endless recursion or nesting."
+    return "The script could not go on. If it changes built-in objects, such as Object.prototype, remove that."
+  }
+
+  const open = Effect.fnUntraced(function* (script: Compiled, answer: (query: Query) => unknown) {
+    let sent: Array<Request> = []
+    let sentBytes = 0
+    let realm: Realm | undefined
+    // A broken instance cannot be trusted even to free memory. It is left to the garbage collector.
+    yield* Effect.addFinalizer(() => Effect.sync(() => broken === undefined && realm?.close()))
+
+    const send = (json: string): void => {
+      sent.push(decodeRequest(JSON.parse(json)))
+      if ((sentBytes += json.length) > memoryBytes) broken ??= outOfMemory
+      mustStop()
+    }
+    const ask = (json: string): string => JSON.stringify(answerWith(answer, json))
+    const run = (replies: ReadonlyArray<Reply>): void => {
+      realm ??= openRealm({ prelude: PRELUDE, functions: [send, ask], script: script.code })
+      realm.give(JSON.stringify(replies))
+      mustStop()
     }
 
     const turn: Turn = (replies) => {
-      if (broken) return [{ _tag: "Threw", thrown: broken }]
-      const sent: Array<string> = []
-      const { breach, line } = run(replies, sent)
-      const requests = sent.map(requestIn)
-      if (!breach && requests.every((request) => request !== undefined)) return requests
-      thread.kill()
-      broken = { name: "Error", message: explain(breach ?? { _tag: "Garbled" }, limits), site: script.site(line) }
-      const logs = requests.filter((request) => request?._tag === "Log").slice(-LOGS_KEPT)
-      return [...logs, { _tag: "Threw", thrown: broken }]
+      sent = []
+      sentBytes = 0
+      let line: string | undefined
+      try {
+        if (broken === undefined) timed(() => run(replies))
+        if (broken === undefined) return sent.splice(0)
+      } catch (error) {
+        broken ??= explain(error)
+        line = error instanceof Escaped ? /\bscript:(\d+)/.exec(error.stack ?? "")?.[1] : undefined
+      }
+      brokenAt ??= script.site(line === undefined ? undefined : Number(line))
+      const thrown: Thrown = { name: "Error", message: broken, site: brokenAt }
+      const logs = sent.filter(({ _tag }) => _tag === "Log").slice(-LOGS_KEPT)
+      return [...logs, { _tag: "Threw", thrown }]
     }
     return turn
   })

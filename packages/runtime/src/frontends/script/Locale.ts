@@ -1,5 +1,5 @@
 /** Answers a script's locale-aware calls, in `en-US` and UTC unless it asks for others. */
-import type { LocaleCall } from "../guest/GuestProtocol.ts"
+import type { LocaleCall } from "./guest/GuestProtocol.ts"
 
 type Method = (...args: ReadonlyArray<unknown>) => unknown
 type Constructor = new (locales: ReadonlyArray<string>, options: object) => object
