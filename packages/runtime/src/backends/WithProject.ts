@@ -1,6 +1,7 @@
 /** Puts a backend's agents in their project: briefs each one, and runs the hooks around its start and its answers. */
 import type { AgentRequest, Backend, BackendError, Conversation } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
+import { memoize } from "effect/Function"
 import { randomUUID } from "node:crypto"
 import { once } from "../host/Files.ts"
 import { projectRoot } from "../host/Folders.ts"
@@ -12,10 +13,18 @@ import { whyWithheld } from "../permissions/Limits.ts"
 import type { Policy } from "../permissions/Policy.ts"
 import { EDITING_TOOLS, READING_TOOLS } from "../permissions/Rule.ts"
 import { type AgentHooks, makeAgentHooks } from "../project/AgentHooks.ts"
-import { Briefing, decideSkill, readingRules, roleNotes, said, standingInstructions } from "../project/Briefing.ts"
+import {
+  Briefing,
+  decideSkill,
+  NO_BRIEFING,
+  readingRules,
+  roleNotes,
+  said,
+  standingInstructions,
+} from "../project/Briefing.ts"
 import { whyNotRun } from "../project/Hooks.ts"
 import { hookScripts } from "../project/HookScripts.ts"
-import { type Project, warnOfLeftOut } from "../project/Project.ts"
+import { type Project, type Role, warnOfLeftOut } from "../project/Project.ts"
 import { instructionsOnTheWay } from "../project/ProjectInstructions.ts"
 import { skillIndex, skillsIn } from "../project/Skills.ts"
 import type { BackendKind } from "./kit/BackendKind.ts"
@@ -85,6 +94,13 @@ const withStopHooks = (
     }
   })
 
+/** What all the agents of a project have in common. */
+const sharedIn = memoize((project: Project) => ({
+  instructions: standingInstructions(project),
+  allowFor: once((role: Role | undefined) => readingRules(project, role)),
+  lacking: needingOurTools(project),
+}))
+
 /** Gives a function that wraps the `open` of each of an attempt's backends. */
 export const makeWithProject = Effect.fnUntraced(function* (projectIn: ProjectIn, policy: Policy) {
   const [place, warnHere, scope] = [yield* Place, yield* Warnings, yield* Effect.scope]
@@ -98,17 +114,17 @@ export const makeWithProject = Effect.fnUntraced(function* (projectIn: ProjectIn
       const { root, skills, barredSkills } = project
       const role = project.roles.find((it) => it.name === request.agentType)
       const asker = { ...request, policy, place }
-      const env =
-        project.hooks.length === 0
-          ? {}
-          : { ...withoutProviderKeys({ ...place.env, ...project.env }), HOME: place.home, CONVOKE_DISABLE: "1" }
-      const ours = project.hooks.filter(({ standing }) => standing !== "managed" || !runsManagedHooks)
-      const hooks = makeAgentHooks({ hooks: ours, root, env, request, asker, monitor, warn, sessionId, scope })
+      const hooksOf = (): AgentHooks => {
+        const env = { ...withoutProviderKeys({ ...place.env, ...project.env }), HOME: place.home, CONVOKE_DISABLE: "1" }
+        const ours = project.hooks.filter(({ standing }) => standing !== "managed" || !runsManagedHooks)
+        return makeAgentHooks({ hooks: ours, root, env, request, asker, monitor, warn, sessionId, scope })
+      }
+      const hooks = project.hooks.length === 0 ? NO_BRIEFING.hooks : hooksOf()
       const hidden = runsHooks ? undefined : `${name} does not show Convoke each tool use. Use another backend`
       const unguarded = project.hooks.length > 0 && whyUnguarded(hooks, asker, hidden)
       if (unguarded) return yield* failure("rejected", unguarded)
-      const lacking = runsHooks ? "" : needingOurTools(project)
-      if (lacking) warn(`Agents on ${name} use its own tools, so Convoke cannot give them ${lacking}.`)
+      const { instructions: standing, allowFor, lacking } = sharedIn(project)
+      if (lacking && !runsHooks) warn(`Agents on ${name} use its own tools, so Convoke cannot give them ${lacking}.`)
 
       const here = { ...place, folder: request.folder }
       const skillsAt = (folder: string): string =>
@@ -117,13 +133,13 @@ export const makeWithProject = Effect.fnUntraced(function* (projectIn: ProjectIn
         )
       const onTheWay = once(() => instructionsOnTheWay(here, warn, project.instructions, project.excludes, skillsAt))
       const briefing: Briefing = {
-        instructions: request.projectInstructions ? standingInstructions(project) : "",
+        instructions: request.projectInstructions ? standing : "",
         instructionsAt: (files) => (request.projectInstructions ? onTheWay()(files) : []),
         skills,
         barredSkills,
         env: project.env,
         mcpServers: role?.mcpServers ?? {},
-        allow: readingRules(project, role),
+        allow: allowFor(role),
         hooks,
         hookScripts: hookScripts([...project.hookCommands, ...project.hooks], place, request.folder),
       }

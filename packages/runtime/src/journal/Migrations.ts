@@ -1,11 +1,14 @@
 /** Call numbers in `commit_index`, for a row with an attempt's start and for one that SQLite cannot parse. */
 export const [ATTEMPT_START, UNPARSED] = [0, -1]
 
-/** Indexes `row`, a row of `commits`. JSON that is damaged, or nested too deeply for SQLite, must not fail the statement. */
+/**
+ * Indexes `row`, a row of `commits`. `OR IGNORE` also skips the events of no call. JSON that is damaged, or nested too
+ * deeply for SQLite, must not fail the statement.
+ */
 const indexing = (row: string, from = ""): string =>
   `INSERT OR IGNORE INTO commit_index
-    SELECT ${row}.run, iif(value ->> '_tag' = 'AttemptStarted', ${ATTEMPT_START}, value ->> 'call') AS call, ${row}.seq
-    FROM ${from} json_each(iif(json_valid(${row}.data), ${row}.data, '[{"call":${UNPARSED}}]')) WHERE call IS NOT NULL`
+    SELECT ${row}.run, coalesce(value ->> 'call', iif(value ->> '_tag' = 'AttemptStarted', ${ATTEMPT_START}, NULL)), ${row}.seq
+    FROM ${from} json_each(iif(json_valid(${row}.data), jsonb(${row}.data), '[{"call":${UNPARSED}}]'))`
 
 /**
  * The journal's tables. Migration N takes format N - 1 to N, and `PRAGMA user_version` holds the format. A released

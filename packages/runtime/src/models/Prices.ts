@@ -22,13 +22,17 @@ const others = new Map<string, Cost>([
   ["gemini-2 web search", perThousand(35)],
 ])
 
+/** What `costOf` has found since the last catalogue joined. */
+const found = new Map<string, Cost | undefined>()
+
 const add = (models: Readonly<Record<string, { readonly cost: Cost }>>): void => {
   // A router that picks the model lists a price below zero.
   for (const [id, { cost }] of Object.entries(models)) if (cost.input >= 0) others.set(plainName(id), cost)
+  found.clear()
 }
 
 /** Agent CLIs may put the vendor before an id, and write Claude's versions with a dot. */
-const costOf = (model: string): Cost | undefined => {
+const findCost = (model: string): Cost | undefined => {
   const id = plainName(model)
   const own = id.replace(/^(anthropic|openai|google|models|xai|deepseek|mistral|moonshotai|openrouter)\//, "")
   return (
@@ -37,6 +41,11 @@ const costOf = (model: string): Cost | undefined => {
     others.get(own) ??
     others.get(undated(own))
   )
+}
+
+const costOf = (model: string): Cost | undefined => {
+  if (!found.has(model)) found.set(model, findCost(model))
+  return found.get(model)
 }
 
 const addVendorPrices = async (): Promise<void> => (await import("./VendorCatalogs.ts")).VENDOR_MODELS.forEach(add)

@@ -10,18 +10,20 @@ export type PriceOf = (
   isCounted: boolean,
 ) => { readonly price: Usage.Price | undefined; readonly isAssumed: boolean }
 
-export const pricing =
-  (backends: Backends["Service"], warn: (text: string) => void): PriceOf =>
-  (model, isCounted) => {
+export const pricing = (backends: Backends["Service"], warn: (text: string) => void): PriceOf => {
+  const warned = new Set<string>()
+  return (model, isCounted) => {
     const listed = backends.price(model)
     if (listed || isCounted) return { price: listed, isAssumed: false }
     const { assumedPrice: price } = backends
+    if (warned.size === warned.add(model).size) return { price, isAssumed: true }
     const counted = price
       ? `so it counts at the dearest tier's price: $${price.input} a million tokens in, $${price.output} out`
       : "and is not counted"
     warn(`The model ${model} is unpriced, ${counted}. Give it a price under "prices" in your config.`)
     return { price, isAssumed: true }
   }
+}
 
 interface Terms {
   /** What the backend says that it cost. It serves if the model has no listed price. */

@@ -243,7 +243,7 @@ const converse = Effect.fnUntraced(function* (
     // An agent that was cut short may have made a write that it never reported.
     if (blind && (error?.kind === "ceiling" || error?.kind === "timeout" || Exit.hasInterrupts(exit))) live.markWrite()
   }
-  const raced = Effect.raceAllFirst([answered, stalled(stallMs), deadline.passed])
+  const raced = Effect.raceAllFirst([answered, stalled(stallMs), ...(deadline.passed ? [deadline.passed] : [])])
   const oneTry = renew.pipe(
     Effect.andThen(beginTry),
     Effect.andThen(Effect.onExit(raced, (exit) => Effect.sync(() => endTry(exit)))),

@@ -8,8 +8,8 @@ export interface Overdue {
 }
 
 export interface Deadline {
-  /** Runs the clock, and fails once the time is up. Race a try against this. */
-  readonly passed: Effect.Effect<never, Overdue>
+  /** Runs the clock, and fails once the time is up. Race a try against this. A call with no limit has none. */
+  readonly passed?: Effect.Effect<never, Overdue>
   /** Stops the clock within a try, until the function that it gives is called. */
   readonly hold: () => () => void
 }
@@ -28,7 +28,7 @@ export const make = (limitMs: number | undefined, now: () => number): Deadline =
     holds += by
   }
   const hold = (): (() => void) => (change(1), () => change(-1))
-  if (limitMs === undefined) return { passed: Effect.never, hold }
+  if (limitMs === undefined) return { hold }
 
   const untilPassed = Effect.gen(function* () {
     for (; spent < limitMs; change(0)) yield* Effect.sleep(Math.max(limitMs - spent, holds > 0 ? LEAST_SLEEP_MS : 0))

@@ -55,13 +55,13 @@ const extras = (digest: Digest, { media, customTools }: Pick<AgentCall, "media" 
 /** `schemaHash` is from `ofSchema`, as many calls share one schema. Only format 1 hashed a `maxTurns`. */
 export const ofAgent = (
   digest: Digest,
-  { named, prompt, thread, ...rest }: AgentCall,
+  agent: AgentCall,
   schemaHash: string | undefined,
   maxTurns?: number,
-): string =>
-  digest(
-    `${follows(thread)}${extras(digest, rest)}agent ${schemaHash} ${JSON.stringify({ ...OPTION_ORDER, ...named, maxTurns })} ${prompt}`,
-  )
+): string => {
+  const options = JSON.stringify({ ...OPTION_ORDER, ...agent.named, maxTurns })
+  return digest(`${follows(agent.thread)}${extras(digest, agent)}agent ${schemaHash} ${options} ${agent.prompt}`)
+}
 
 /** Format 1 left out the `item`, and `Matcher` still finds its records by the hash without one. */
 export const ofStep = (digest: Digest, { label, input }: StepCall<unknown>, item: string | undefined): string =>
