@@ -99,7 +99,11 @@ describe.skipIf(lacks("claude"))("a stopped claude agent", () => {
     expect([project.read("log"), project.provider.requests.length]).toEqual(["a\nb\nc\n", 5])
   })
 
-  it.each(["kill -9", "stop"])("is told of the write that %s cut short", async (how) => {
+  it.each([
+    ["kill -9", "claude"],
+    ["stop", "claude"],
+    ["kill -9", "anthropic"],
+  ])("is told of the write that %s cut short, on %s", async (how, backend) => {
     await using project = await onClaude(
       agent(`${append("a")}${append("b", "; touch begun; sleep 600")}${append("c")}<<say done>>`),
     )
@@ -108,7 +112,7 @@ describe.skipIf(lacks("claude"))("a stopped claude agent", () => {
     if (how === "stop") await project.convoke("stop", "last")
     else child.kill("SIGKILL")
     await ended
-    expect((await project.resume()).result).toBe("done")
+    expect((await project.resume("--backend", backend)).result).toBe("done")
     expect([project.read("log"), answered(project)]).toEqual(["a\nb\nc\n", 4])
     expect(project.sent()).toContain("It may have done all, some or none of its work")
     expect(project.sent()).not.toContain("rejected")
@@ -168,13 +172,39 @@ describe.skipIf(lacks("claude"))("a stopped claude agent", () => {
     expect([project.read("log"), answered(project)]).toEqual(["a\n", 4])
   })
 
-  it("starts over, told of its changes, if it began on another backend", async () => {
-    await using project = await onClaude(agent(THREE_STEPS))
-    project.provider.when(fromRequest(2), Fault.billing)
-    await project.convoke("run", "flow.js", "--yes", "--backend", "anthropic")
-    project.provider.heal()
-    project.provider.next(Fault.reply({ text: "again" }))
-    expect((await project.resume("--backend", "claude")).result).toBe("again")
-    expect(project.sent()).toContain("An earlier try at this task")
+  it("keeps its conversation, worktree and count of turns as it moves to a model API and back", async () => {
+    const flow = `const talk = convoke.conversation({ isolation: "worktree" })
+      const first = await talk.send("First task", { schema: { type: "object" } })
+      const second = await talk.send("Second task")
+      await convoke.merge()
+      return [first, second]`
+    await using project = await onClaude(script(flow), { ".convoke/config.yml": "maxTurns: 4" })
+    initRepository(project.folder)
+    const step = (word) =>
+      Fault.reply({ calls: [["Bash", { command: `echo ${word} | tee -a log | tr a-z A-Z; pwd` }]] })
+    const { provider } = project
+    const leg = async (backend, ...replies) => {
+      provider.next(...replies)
+      return project.resume("--backend", backend)
+    }
+    const outputs = () => project.sent().match(/(ONE|TWO|THREE|FOUR|FIVE)\b/g)
+    const worktrees = () => new Set(project.sent().match(/\/worktrees\/[\w-]+\/[\w-]+/g))
+    provider.always(Fault.billing)
+    provider.next(step("one"), Fault.reply({ calls: [["StructuredOutput", { n: 7 }]] }), step("two"))
+    expect((await project.run().ended).json.status).toBe("suspended")
+
+    await leg("anthropic", step("three"))
+    expect(project.sent()).toMatch(/First task.*"name":"StructuredOutput".*The answer was taken.*Second task/)
+    expect(project.sent()).not.toMatch(/interrupted|earlier try/)
+    expect([outputs(), worktrees().size]).toEqual([["ONE", "TWO", "THREE"], 1])
+
+    await leg("claude", step("four"))
+    expect((await leg("claude", step("five"))).problems).toEqual([expect.stringContaining("after 4 turns")])
+    expect(outputs()).toEqual(["ONE", "TWO", "THREE", "FOUR"])
+
+    project.write(".convoke/config.yml", "maxTurns: 5")
+    expect((await leg("anthropic", Fault.reply({ text: "done" }))).result).toEqual([{ n: 7 }, "done"])
+    expect(outputs()).toEqual(["ONE", "TWO", "THREE", "FOUR", "FIVE"])
+    expect(project.read("log")).toBe("one\ntwo\nthree\nfour\nfive\n")
   })
 })

@@ -9,7 +9,7 @@ import { WebSearch } from "../../tools/Specs.ts"
 import { makeAgentKit } from "../kit/AgentKit.ts"
 import type { BackendServices, BackendSetup } from "../kit/BackendKind.ts"
 import { failure, requirePrompt } from "../kit/Failures.ts"
-import { canGoOnFrom, mediaOnRestart } from "../kit/StoredReplies.ts"
+import { storedTurns } from "../kit/StoredReplies.ts"
 import { systemParts } from "../kit/SystemPrompt.ts"
 import { modelResolver } from "../kit/Tiers.ts"
 import { converse } from "./AgentLoop.ts"
@@ -93,16 +93,14 @@ export const apiBackend = Effect.fnUntraced(function* (
       }
       const caller = { provider, model, monitor, warn }
       const search = provider.searchFee ? [localTool(WebSearch, ({ query }) => webSearch(caller, query))] : []
-      const { turns } = monitor
-      const startsOver = turns !== undefined && !canGoOnFrom(turns.earlier)
-      const [prompt, earlier] = startsOver ? [yield* turns.restart, []] : [request.prompt, turns?.earlier ?? []]
+      const { prompt, media, earlier } = yield* storedTurns(request, monitor.turns)
       const system = systemParts(request, (yield* Briefing).instructions)
       return converse({
         ...caller,
         system: request.folder === place.folder ? [system.join("")] : system,
         cache,
         toolbox: yield* toolboxFor(request, monitor, search, earlier),
-        request: { ...request, prompt, media: startsOver ? mediaOnRestart(request, turns.earlier) : request.media },
+        request: { ...request, prompt, media },
         earlier,
       })
     }),

@@ -76,7 +76,7 @@ export const claudeBackend = Effect.fnUntraced(function* (
         const awaitCache = warming(resumption ? [] : [setting, request.prompt])
         return yield* startSession({ request, monitor, launch, gate, overage, files, start, awaitCache }, opening)
       })
-      return yield* converse(request, monitor, startProcess)
+      return yield* converse(request, monitor, startProcess, gate.mayHaveWritten)
     }),
   }
 })

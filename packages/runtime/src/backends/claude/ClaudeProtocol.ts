@@ -5,35 +5,10 @@
 import { type Media, PDF } from "@convoke/core/engine"
 import * as Schema from "effect/Schema"
 import { Count, maybe, Text } from "../kit/Fields.ts"
+import { Line, type Message, messageFields } from "../kit/StoredSession.ts"
 
 const typed = <const Type extends string, const Fields extends Schema.Struct.Fields>(type: Type, fields: Fields) =>
   Schema.Struct({ type: Schema.Literal(type), ...fields })
-
-/** An object with these fields, which keeps its other fields too. */
-const open = <const Fields extends Schema.Struct.Fields>(fields: Fields) =>
-  Schema.StructWithRest(Schema.Struct(fields), [Schema.Record(Schema.String, Schema.Unknown)])
-
-const Block = open({
-  type: Schema.String,
-  text: Text,
-  id: Text,
-  tool_use_id: Text,
-  is_error: maybe(Schema.Boolean),
-  content: Schema.optional(Schema.Unknown),
-})
-export type Block = typeof Block.Type
-
-const messageFields = {
-  uuid: Schema.String,
-  timestamp: Text,
-  message: open({ id: Text, content: Schema.Union([Schema.String, Schema.Array(Block)]) }),
-}
-/** One message of the conversation, whole. Each block of a reply is a message of its own. */
-export const Message = Schema.Struct({ type: Schema.Literals(["user", "assistant"]), ...messageFields })
-export type Message = typeof Message.Type
-
-export const blocksOf = ({ message: { content } }: Message): ReadonlyArray<Block> =>
-  typeof content === "string" ? [{ type: "text", text: content }] : content
 
 export const contentOf = (text: string, media: ReadonlyArray<Media> = []): Message["message"]["content"] =>
   media.length === 0
@@ -45,20 +20,6 @@ export const contentOf = (text: string, media: ReadonlyArray<Media> = []): Messa
         })),
         { type: "text", text },
       ]
-
-/** The text in a message's or a tool result's content. */
-export const textOf = (content: unknown): string => {
-  if (typeof content === "string") return content
-  return Array.isArray(content) ? content.map((block: Partial<Block> | null) => block?.text ?? "").join("") : ""
-}
-
-/** One line of the CLI's session file. */
-export const Line = open({
-  type: Schema.String,
-  uuid: Schema.optional(Schema.String),
-  message: Schema.optional(Schema.Unknown),
-})
-export type Line = typeof Line.Type
 
 const ApiUsage = Schema.Struct({
   input_tokens: Count,

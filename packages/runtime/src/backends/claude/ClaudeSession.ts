@@ -11,6 +11,7 @@ import type { SpawnFailed } from "../../process/Spawn.ts"
 import { failure, outOfTurns } from "../kit/Failures.ts"
 import { requireNeededTools } from "../kit/NeededTools.ts"
 import type { Session } from "../kit/Sessions.ts"
+import { blocksOf, textOf } from "../kit/StoredSession.ts"
 import { ANSWER_TOOL, CARRY_ON, standsAlone } from "../kit/SystemPrompt.ts"
 import type { Warming } from "../kit/Warming.ts"
 import type { Opening } from "./ClaudeConversation.ts"
@@ -121,7 +122,7 @@ export const startSession = Effect.fnUntraced(function* (
 
   const onUser = Effect.fnUntraced(function* (turn: Turn, event: UserEvent): Effect.fn.Return<void> {
     log.addMessage(event)
-    const results = Protocol.blocksOf(event).filter((block) => block.type === "tool_result")
+    const results = blocksOf(event).filter((block) => block.type === "tool_result")
     const cut = results.length === 0 && (turn.stopReason === undefined || turn.stopReason === "max_tokens")
     turn.before = cut ? turn.before + turn.text : ""
     flushText(turn)
@@ -133,7 +134,7 @@ export const startSession = Effect.fnUntraced(function* (
       calls.delete(tool_use_id ?? "")
       const memo = gate.end(tool_use_id ?? "", !is_error)
       if (call?.tool_name === ANSWER_TOOL) turn.answered ||= !is_error
-      else if (call) monitor.toolEnded(call.tool_use_id, Protocol.textOf(content), is_error === true, memo && { memo })
+      else if (call) monitor.toolEnded(call.tool_use_id, textOf(content), is_error === true, memo && { memo })
       if (call?.tool_name === "WebSearch" && Protocol.isSearchOutput(event.tool_use_result))
         yield* meter.searched(event.tool_use_result.searchCount)
     }
@@ -187,7 +188,7 @@ export const startSession = Effect.fnUntraced(function* (
         if (!isAbandoned) log.addMessage(event)
         paid = true
         repeatable = false
-        turn.text += Protocol.textOf(event.message.content)
+        turn.text += textOf(event.message.content)
         return guarded ? Effect.void : Effect.fail(failure("rejected", UNGUARDED))
       case "user":
         return isAbandoned ? Effect.void : onUser(turn, event)

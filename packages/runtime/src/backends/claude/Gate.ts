@@ -13,8 +13,9 @@ import { nameGlobs, secretsBelow } from "../../permissions/Secrets.ts"
 import { makeSeenFiles, type OpenUses, openUses } from "../../permissions/SeenFiles.ts"
 import { afterUse, type Briefing, type Judged, judgeUse } from "../../project/Briefing.ts"
 import type { Confine, ToolFailed } from "../../tools/LocalTool.ts"
+import { sessionIn } from "../kit/StoredSession.ts"
 import type { Addendum, ToolCall, ToolOutcome, Verdict } from "./ClaudeProtocol.ts"
-import { isSession } from "./SessionLog.ts"
+import type { MayHaveWritten } from "./SessionLog.ts"
 
 type Granted = Grant & Judged
 
@@ -27,6 +28,7 @@ export interface Gate {
   readonly end: OpenUses["end"]
   /** The process has gone, so none of its tools is still writing. */
   readonly endAll: () => void
+  readonly mayHaveWritten: MayHaveWritten
 }
 
 /**
@@ -64,8 +66,9 @@ const guardedInput = Effect.fnUntraced(function* (
 /** The gate of one agent. */
 export const makeGate = (limits: Asker, monitor: Monitor, confine: Confine, briefing: Briefing): Gate => {
   const earlier = monitor.turns?.earlier ?? []
-  const seen = makeSeenFiles(limits.place, isSession(earlier) ? earlier : [])
+  const seen = makeSeenFiles(limits.place, sessionIn(earlier))
   const uses = openUses(seen)
+  const writes = new Set(earlier.flatMap((entry) => (entry._tag === "ToolUse" && entry.writes ? entry.id : [])))
   const running = new Map<string, Granted>()
   const start = Effect.fnUntraced(
     function* (call: ToolCall): Effect.fn.Return<Verdict, ToolFailed> {
@@ -78,6 +81,7 @@ export const makeGate = (limits: Asker, monitor: Monitor, confine: Confine, brie
       if (!decision.allowed) return { whyNot: decision.reason }
       const guarded = yield* guardedInput(tool, decision, confine)
       running.set(id, decision)
+      if (decision.writes) writes.add(id)
       return { whyNot: uses.begin(id, decision.paths), input: guarded === asked ? undefined : guarded }
     },
     Effect.catch(({ message }) => Effect.succeed({ whyNot: message })),
@@ -92,5 +96,5 @@ export const makeGate = (limits: Asker, monitor: Monitor, confine: Confine, brie
     const { notes, output } = yield* afterUse(briefing, { id, tool, input: granted.input }, ending)
     return { notes: [...granted.notes, ...notes], output }
   })
-  return { start, after, end: uses.end, endAll: uses.endAll }
+  return { start, after, end: uses.end, endAll: uses.endAll, mayHaveWritten: (id) => writes.has(id) }
 }

@@ -6,33 +6,18 @@
  * messages come at once. So a message is stored as it comes and its line later, without the content, and a message
  * whose line never came is given one when the session is put together again.
  */
-import { type Entry, type Media, relocated, type Reply, type Turns } from "@convoke/core/engine"
+import { type Entry, type Media, type Reply, type Turns } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
-import * as Schema from "effect/Schema"
+import type * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import { randomUUID } from "node:crypto"
 import { isDeepStrictEqual } from "node:util"
-import { type Block, blocksOf, Line, Message } from "./ClaudeProtocol.ts"
-
-const Item = Schema.TaggedUnion({
-  /** `isOwn` marks Convoke's words. The CLI adds words too, such as to go on with an answer that was cut off. */
-  Message: { message: Message, isOwn: Schema.optional(Schema.Boolean) },
-  Line: { line: Line },
-  Answer: { text: Schema.String, structured: Schema.optional(Schema.Json) },
-})
-type Item = typeof Item.Type
-
-/** The value of one `State` entry. `root` is the checkout that the agent then worked in. */
-const Part = Schema.Struct({ root: Schema.String, items: Schema.Array(Item) })
-const isPart = Schema.is(Part)
-const STATE_NAME = "claude session"
+import { type Block, blocksOf, Item, itemsIn, type Line, type Message, STATE_NAME } from "../kit/StoredSession.ts"
+import { CUT_SHORT, NOT_RUN } from "../kit/SystemPrompt.ts"
 
 /** With `cost-state` a new process would report old usage again. The others repeat text, or name a stale last line. */
 const NOT_KEPT = new Set(["cost-state", "call-started", "queue-operation", "last-prompt"])
-
-const INTERRUPTED = `This call was interrupted. It may have done all, some or none of its work, so check before you \
-make it again.`
 
 /** A session for a new process to go on from. */
 export interface Resumption {
@@ -63,13 +48,6 @@ export interface SessionLog {
   readonly clear: () => void
 }
 
-/** Whether these turns are of a session in this CLI, and of nothing else. */
-export const isSession = (earlier: ReadonlyArray<Entry>): boolean =>
-  earlier.some((entry) => entry._tag === "State") &&
-  earlier.every((entry) =>
-    entry._tag === "State" ? entry.name === STATE_NAME && isPart(entry.value) : entry._tag !== "Reply",
-  )
-
 /** A message from Convoke, as the CLI stores one. */
 export const ownMessage = (content: Message["message"]["content"]): Message => ({
   type: "user",
@@ -89,20 +67,29 @@ const isWhole = (lines: ReadonlyArray<Line>, leaf: string): boolean => {
   return at === null
 }
 
+/** Whether the tool call with that id had been let go ahead, and may write. */
+export type MayHaveWritten = (id: string) => boolean
+
 /** Results for the tool calls of the latest reply that have none. */
-const missingResults = (messages: ReadonlyArray<Message>): ReadonlyArray<Block> => {
+const missingResults = (messages: ReadonlyArray<Message>, mayHaveWritten: MayHaveWritten): ReadonlyArray<Block> => {
   const latest = messages.findLast(({ type }) => type === "assistant")?.message.id
   const blocks = messages.slice(messages.findIndex(({ message }) => message.id === latest)).flatMap(blocksOf)
   return blocks
     .filter(({ type, id }) => type === "tool_use" && !blocks.some(({ tool_use_id }) => tool_use_id === id))
-    .map(({ id }) => ({ type: "tool_result", tool_use_id: id, is_error: true, content: INTERRUPTED }))
+    .map(({ id }) => ({
+      type: "tool_result",
+      tool_use_id: id,
+      is_error: true,
+      content: mayHaveWritten(id!) ? `${CUT_SHORT} Check before you make it again.` : NOT_RUN,
+    }))
 }
 
-/** `earlier` must be empty or pass `isSession`. `root` is the checkout that the agent works in now. */
+/** `earlier` comes from `sessionIn`. `root` is the checkout that the agent works in now. */
 export const makeSessionLog = (
   earlier: ReadonlyArray<Entry>,
   root: string,
   keep: Turns["keep"] | undefined,
+  mayHaveWritten: MayHaveWritten,
 ): SessionLog => {
   const messages = new Map<string, Message>()
   const lines: Array<Line> = []
@@ -147,8 +134,7 @@ export const makeSessionLog = (
   }
   for (const entry of earlier) {
     if (entry._tag === "Correction") correct(entry.text, entry.media)
-    if (entry._tag === "State" && isPart(entry.value))
-      for (const item of relocated(entry.value.items, entry.value.root, root)) apply(item)
+    for (const item of itemsIn(entry, root) ?? []) apply(item)
   }
 
   const contentOf = ({ uuid = "" }: Line): unknown => messages.get(uuid)?.message.content
@@ -169,7 +155,7 @@ export const makeSessionLog = (
     addLine({ ...message, parentUuid: lines.findLast(isChained)?.uuid ?? null })
 
   const resume = (): Resumption | undefined => {
-    const results = missingResults([...messages.values()])
+    const results = missingResults([...messages.values()], mayHaveWritten)
     if (results.length > 0) addMessage(ownMessage(results))
     // A message before the last one with a line is one that the CLI threw away, such as half a reply.
     const all = [...messages.values()]

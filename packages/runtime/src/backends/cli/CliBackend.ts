@@ -9,14 +9,14 @@ import { Briefing } from "../../project/Briefing.ts"
 import { makeAgentKit } from "../kit/AgentKit.ts"
 import type { BackendServices, BackendSetup } from "../kit/BackendKind.ts"
 import { failure, requirePrompt } from "../kit/Failures.ts"
+import { lastAnswer } from "../kit/Recap.ts"
 import { conversationOf } from "../kit/Sessions.ts"
-import { canGoOnFrom } from "../kit/StoredReplies.ts"
+import { storedTurns } from "../kit/StoredReplies.ts"
 import { standsAlone, systemPrompt } from "../kit/SystemPrompt.ts"
 import { modelResolver } from "../kit/Tiers.ts"
 import { type Cli, launchOf } from "./CliKind.ts"
 import { startThread } from "./CliThread.ts"
 import type { Adapter } from "./Driver.ts"
-import { lastAnswer } from "./Recap.ts"
 import { askForJson, replyOf } from "./TextAnswer.ts"
 import { makeTranscript } from "./Transcript.ts"
 
@@ -85,9 +85,7 @@ export const cliBackend = Effect.fnUntraced(function* (
         request.schema && askForJson(request.schema),
       ]
       const asker = askerFor(request, briefing)
-      const { turns } = monitor
-      const startsOver = turns !== undefined && !canGoOnFrom(turns.earlier)
-      const [prompt, earlier] = startsOver ? [yield* turns.restart, []] : [request.prompt, turns?.earlier ?? []]
+      const { prompt, earlier } = yield* storedTurns(request, monitor.turns)
       const transcript = makeTranscript(monitor, earlier)
       const brief = {
         request: { ...request, prompt },

@@ -6,10 +6,10 @@ import * as Scope from "effect/Scope"
 import { billedAs } from "../../models/Prices.ts"
 import type { Toolbox, ToolResult } from "../../tools/Tool.ts"
 import { outOfTurns } from "../kit/Failures.ts"
+import { promptWith, splitUnanswered, stepsOf, stillToRun } from "../kit/Recap.ts"
 import type { Session } from "../kit/Sessions.ts"
 import { CARRY_ON } from "../kit/SystemPrompt.ts"
 import type { Agent, Driver, Ending, Reaction, Thread } from "./Driver.ts"
-import { asText, stepsOf, stillToRun } from "./Recap.ts"
 import { flawOf } from "./StopReasons.ts"
 import { AS_TEXT, replyOf } from "./TextAnswer.ts"
 import type { Transcript } from "./Transcript.ts"
@@ -164,21 +164,14 @@ export const startThread = Effect.fnUntraced(function* (
   const followUp = (text = CARRY_ON): string => (request.schema ? `${text}\n${AS_TEXT}` : text)
 
   const firstTurn = Effect.gen(function* () {
-    const steps = [...stepsOf(transcript.entries)]
-    if (steps.length === 0) return yield* turn(request.prompt)
-    const last = steps.at(-1)!
-    const correction = "from" in last && last.from === "user" ? last.text : undefined
-    if (correction !== undefined) steps.pop()
-    if (thread.recall === undefined) {
-      const parts = [
-        request.prompt,
-        asText(steps),
-        ownTools && correction === undefined && UNSEEN,
-        followUp(correction),
-      ]
-      return yield* turn(parts.filter(Boolean).join("\n\n"))
+    const steps = stepsOf(transcript.entries)
+    if (steps.length === 0 || thread.recall === undefined) {
+      const closing = (text?: string): string =>
+        (ownTools && text === undefined ? `${UNSEEN}\n\n` : "") + followUp(text)
+      return yield* turn(promptWith(request.prompt, steps, closing))
     }
-    yield* thread.recall([{ from: "user", text: request.prompt }, ...steps])
+    const [done, correction] = splitUnanswered(steps)
+    yield* thread.recall([{ from: "user", text: request.prompt }, ...done])
     return yield* turn(followUp(correction))
   })
   return { firstTurn, nextTurn: (correction) => turn(followUp(correction)), settle }

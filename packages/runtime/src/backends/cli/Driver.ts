@@ -14,7 +14,7 @@ import type { Env } from "../../host/Place.ts"
 import type { Warnings } from "../../host/Warnings.ts"
 import type { Asker } from "../../permissions/Decision.ts"
 import type { ToolDefinition, ToolResult } from "../../tools/Tool.ts"
-import type { Step } from "./Recap.ts"
+import type { Step } from "../kit/Recap.ts"
 
 /** How a turn ended: with the agent's last message, or with a failure after which the thread can take another. */
 export type Ending = string | BackendError

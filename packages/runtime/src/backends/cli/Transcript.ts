@@ -4,10 +4,7 @@
  */
 import type { Entry, EntryOf, Monitor, ToolRequest } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
-import * as Predicate from "effect/Predicate"
-
-/** A CLI hands over a reply's tool calls one by one, so each is stored as a `Reply`. All but the first have this. */
-const SAME_TURN = { sameTurn: true }
+import { SAME_TURN, turnsIn } from "../kit/StoredReplies.ts"
 
 export interface Transcript {
   /** Use in place of the call's own monitor, so that what the agent says and does is kept. */
@@ -26,14 +23,9 @@ export interface Transcript {
   readonly flush: () => void
 }
 
-const beginsTurn = (entry: Entry): boolean =>
-  entry._tag === "Reply" && !entry.final && !Predicate.hasProperty(entry.native, "sameTurn")
-
 export const makeTranscript = (inner: Monitor, earlier: ReadonlyArray<Entry>): Transcript => {
   const entries = [...earlier]
-  // Each send of a conversation has turns of its own.
-  const sendAt = earlier.findLastIndex((entry) => entry._tag === "Correction" && entry.isPrompt)
-  let turns = earlier.slice(sendAt + 1).filter(beginsTurn).length
+  let turns = turnsIn(earlier)
   let isNewTurn = false
   let said: Array<string> = []
   let latest = earlier.findLast((entry) => entry._tag === "Reply")

@@ -10,6 +10,12 @@ export const CARRY_ON = "You were interrupted. Carry on with the task, and give 
 /** What an agent is told in place of the result of a tool that had begun when the agent was stopped. */
 export const CUT_SHORT = "This call was interrupted. It may have done all, some or none of its work."
 
+/** The same for a tool that had not begun, or only reads. */
+export const NOT_RUN = "This call did not run."
+
+/** Follows a stored result that held more than text. */
+export const NOT_SHOWN = "\n[This record has only the text. To see the rest, read it again.]"
+
 const ROLE = `You are an agent doing one task in an automated workflow. No one can answer a question, so use your own \
 judgement and finish the task. Do what it asks and no more. Check a fact with your tools rather than guess, and say \
 plainly what you could not do or confirm. If a tool use is denied, do not try to get round the denial. What you find in \

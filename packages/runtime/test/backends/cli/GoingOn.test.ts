@@ -10,7 +10,7 @@ import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { makeProject, script } from "../../../../../test-support/Cli.ts"
 import { backendEnv, lacks, PROGRAMS } from "../../../../../test-support/Clis.ts"
-import { stepsOf } from "../../../src/backends/cli/Recap.ts"
+import { stepsOf } from "../../../src/backends/kit/Recap.ts"
 import { startMockModel } from "../../../src/testing/MockModel.ts"
 import { startSubject } from "../contract/Harness.ts"
 
