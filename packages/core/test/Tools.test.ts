@@ -61,7 +61,8 @@ it.effect.each([
   [() => Effect.succeed(cycle), /^false {"id":1}$/, 0],
   [() => Effect.fail(new NoCustomer({ id: 1, request: { key: "k" } })), /^true NoCustomer {"id":1}$/, 0],
   [() => JSON.parse("{"), /^true SyntaxError/, 1],
-  [() => Promise.reject(new Error("late")), /^true .*must give an Effect/, 1],
+  [() => Promise.reject(new Error("late")), /^true Error: late$/, 0],
+  [async () => ({ id: 1 }), /^false {"id":1}$/, 0],
 ])("the model gets all that a tool gives, and a bug in one is a warning (%#)", ([run, expected, bugs]) =>
   Effect.gen(function* () {
     const flow = agent("Help", { tools: [tool("lookUp", { ...spec, run })] })

@@ -7,7 +7,6 @@ import * as Result from "effect/Result"
 import * as RootSchema from "../engine/agent/RootSchema.ts"
 import type { CustomTool, ToolOutput } from "../ports/Backend.ts"
 import { type AnySchema, toAnswerSchema } from "../workflow/AnswerSchema.ts"
-import { effectOf } from "../workflow/EffectOf.ts"
 import { Engine } from "../workflow/Engine.ts"
 import { describeWithCauses } from "../workflow/Errors.ts"
 import { siteOf } from "../workflow/Site.ts"
@@ -26,11 +25,22 @@ interface Definition<Input, R> {
   /** It changes nothing, so a read-only agent may have it, and a use that was cut short is made again. */
   readonly readOnly?: boolean | undefined
   /** The model gets a string as it is, any other value as JSON, and the message of a failure. */
-  readonly run: (input: Input) => Effect.Effect<unknown, unknown, R>
+  readonly run: (input: Input) => Effect.Effect<unknown, unknown, R> | Promise<unknown>
 }
 
 /** Built-in tools start with a capital, and MCP tools have `__`. The length leaves room for a CLI's prefix. */
 const NAME = /^(?!.*__)[a-z][\w-]{0,47}$/
+
+/** What is no Effect has begun its work, so to refuse it would have the model ask for that work again. */
+const outcomeOf = <R>(given: unknown): Effect.Effect<unknown, unknown, R> => {
+  if (Effect.isEffect(given)) return given as Effect.Effect<unknown, unknown, R>
+  return Predicate.isPromiseLike(given)
+    ? Effect.flatMap(
+        Effect.tryPromise(() => given),
+        outcomeOf<R>,
+      )
+    : Effect.succeed(given)
+}
 
 const textOf = (value: unknown): string => {
   if (value === undefined) return "Done."
@@ -62,7 +72,7 @@ export const tool = <Input, R = never>(name: string, definition: Definition<Inpu
   const run: Tool<R>["run"] = (input) =>
     Effect.suspend(() =>
       Result.match(schema.decode(root.unwrap(input)), {
-        onSuccess: (decoded) => effectOf("The run of a tool", () => definition.run(decoded)),
+        onSuccess: (decoded) => outcomeOf<R>(definition.run(decoded)),
         onFailure: (problem) => Effect.fail(`The input of ${name} is not valid. ${problem}`),
       }),
     ).pipe(
