@@ -1,11 +1,11 @@
 /** Turns a landing's changes into real files, away from the user's: through git's filters, as a checkout would. */
 import type { Landing, WorkspaceError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
-import { lstatSync, mkdirSync } from "node:fs"
+import { mkdirSync } from "node:fs"
 import { basename, join } from "node:path"
 import { git, type GitEffect, onDisk, type Repository } from "./Git.ts"
 import { changesBetween, type Entry, terminated } from "./Objects.ts"
-import { keepStripped } from "./Stripped.ts"
+import { keepStripped, mayBeStripped } from "./Stripped.ts"
 import { statWithin } from "./Swap.ts"
 
 /** What one path is to become. */
@@ -68,30 +68,36 @@ export const render = Effect.fnUntraced(function* (
   const mayRename = changes.some(({ after }) => after === undefined)
   const renames = mayRename ? yield* renamesBetween(repository, from, to) : new Map<string, string>()
 
-  yield* checkOut(repository, from, [...present.keys()], oldFolder)
   // Git prefers the attributes in its working tree to those in the index, so new ones apply only away from the user's.
   const hasNewAttributes = changes.some(({ path }) => basename(path) === ".gitattributes")
   const landed = hasNewAttributes ? { ...repository, root: newFolder } : repository
   yield* checkOut(landed, to, [...written.keys()], newFolder)
 
-  const files = yield* onDisk(() =>
-    changes.map(({ path }): Rendered => {
-      if (!written.has(path)) return { path }
-      const [content, source] = [join(newFolder, path), renames.get(path) ?? path]
-      if (!present.has(source) || !lstatSync(content).isFile()) return { path, content }
-      const executable = isExecutable(written.get(path))
-      return {
-        path,
-        content,
-        source,
-        executable: executable === isExecutable(present.get(source)) ? undefined : executable,
-      }
-    }),
-  )
+  const files = changes.map(({ path }): Rendered => {
+    if (!written.has(path)) return { path }
+    const [content, source] = [join(newFolder, path), renames.get(path) ?? path]
+    if (!present.has(source) || !isFile(written.get(path))) return { path, content }
+    const executable = isExecutable(written.get(path))
+    return {
+      path,
+      content,
+      source,
+      executable: executable === isExecutable(present.get(source)) ? undefined : executable,
+    }
+  })
 
   const heirs = new Map(files.map((file) => [file.source, file]))
+  const converted = yield* onDisk(() =>
+    [...present].filter(([path, entry]) => mayBeStripped(join(root, path), entry, heirs.get(path)?.content)),
+  )
+  yield* checkOut(
+    repository,
+    from,
+    converted.map(([path]) => path),
+    oldFolder,
+  )
   const refused: Array<Landing["refused"][number]> = []
-  for (const [path, entry] of present) {
+  for (const [path, entry] of converted) {
     const heir = heirs.get(path)
     const old = { path, entry, file: join(oldFolder, path) }
     const next = heir && { path: heir.path, entry: written.get(heir.path)!, file: heir.content!, repository: landed }

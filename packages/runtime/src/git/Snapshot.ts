@@ -4,11 +4,12 @@ import * as Effect from "effect/Effect"
 import type * as Semaphore from "effect/Semaphore"
 import { cpSync, existsSync, rmSync, statSync } from "node:fs"
 import { join } from "node:path"
+import { once } from "../host/Files.ts"
 import { entriesOf } from "../host/Paths.ts"
 import { isSecretFile } from "../host/SecretFiles.ts"
 import { Warnings } from "../host/Warnings.ts"
 import { checkSettled, git, type GitEffect, onDisk, type Repository } from "./Git.ts"
-import { revise, revisionOf, terminated } from "./Objects.ts"
+import { foldersOf, revise, revisionOf, terminated } from "./Objects.ts"
 import { add, addUntracked, listFiles, type Room, type SetApart, sortOut, statsAt, untrackedIn } from "./Untracked.ts"
 
 /** The working tree as a commit on top of `head`, or as `head` itself if nothing is uncommitted. */
@@ -139,15 +140,13 @@ const filesUnder = (root: string, path: string): Array<string> =>
     ? entriesOf(join(root, path)).flatMap(({ name }) => filesUnder(root, `${path}/${name}`))
     : [path]
 
-/** The files that writing to a path would destroy: itself, one where its folder should be, or those inside it. */
-const filesInTheWay = (root: string, path: string): Array<string> => {
-  let reached = ""
-  for (const name of path.split("/")) {
-    reached = join(reached, name)
-    const kind = kindAt(join(root, reached))
-    if (kind !== "folder") return kind === undefined ? [] : [reached]
-  }
-  return filesUnder(root, path)
+/** The files that writing to some paths would destroy: each itself, one where its folder should be, or those inside it. */
+const filesInTheWay = (root: string, paths: ReadonlyArray<string>): Array<string> => {
+  const kindOf = once((path: string) => kindAt(join(root, path)))
+  return paths.flatMap((path) => {
+    const last = [path, ...foldersOf(path)].findLast((it) => kindOf(it) !== "folder")
+    return last === undefined ? filesUnder(root, path) : kindOf(last) === "file" ? last : []
+  })
 }
 
 /**
@@ -159,7 +158,7 @@ export const overlay = Effect.fnUntraced(function* (
   tree: string,
   paths: ReadonlyArray<string>,
 ): Effect.fn.Return<string, WorkspaceError> {
-  const present = new Set([...new Set(paths)].flatMap((path) => filesInTheWay(repository.root, path)))
+  const present = new Set(filesInTheWay(repository.root, paths))
   const absent = paths.filter((path) => !present.has(path))
   yield* git(repository, ["read-tree", "--no-sparse-checkout", tree])
   if (absent.length > 0) yield* git(repository, ["update-index", "--force-remove", "-z", "--stdin"], terminated(absent))

@@ -4,6 +4,7 @@
  */
 import type { WorkspaceError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
+import { createHash } from "node:crypto"
 import { readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { git, type GitEffect, gitResult, onDisk, type Repository } from "./Git.ts"
@@ -51,6 +52,15 @@ const mergeSurely = Effect.fnUntraced(function* (repository: Repository, scratch
 const mergeCells = (sides: Sides): string | undefined => {
   const merged = mergeNotebook(sides.map((side) => Buffer.from(side, BYTES).toString()))
   return merged && Buffer.from(merged).toString(BYTES)
+}
+
+/** False if git stores the user's file byte for byte, and has not given the new version line ends that it may lack. */
+export const mayBeStripped = (own: string, entry: string, next: string | undefined): boolean => {
+  const [bytes, id] = [readFileSync(own), entry.split(" ")[1]!]
+  const blob = createHash(id.length === 40 ? "sha1" : "sha256")
+    .update(`blob ${bytes.length}\0`)
+    .update(bytes)
+  return blob.digest("hex") !== id || (next !== undefined && readFileSync(next).includes("\r\n"))
 }
 
 /**

@@ -43,6 +43,8 @@ export const fingerprint = (root: string, path: string): Fingerprint => {
   return `${stats.mode} ${stats.isFile() ? hash("sha256", Fs.readFileSync(join(root, path))) : ""}`
 }
 
+export const isLink = (print: string): boolean => print.startsWith("link ")
+
 /** A file that was swapped and then edited is `done`: the user has built on the new version. */
 export const stateOf = (root: string, { path, before, after, staged, backup }: Swap): SwapState => {
   const now = fingerprint(root, path)
@@ -70,7 +72,8 @@ const moveIn = (root: string, from: string, path: string): void => {
 export const makeSwap = (root: string, { path, before, after, staged, backup }: Swap): boolean => {
   if (fingerprint(root, path) !== before) return false
   if (after === null) Fs.renameSync(join(root, path), join(root, backup))
-  else moveIn(root, staged, path)
+  else if (before === null) moveIn(root, staged, path)
+  else Fs.renameSync(join(root, staged), join(root, path))
   return true
 }
 

@@ -75,7 +75,13 @@ export const without = Effect.fnUntraced(function* (
 })
 
 /** The branch shows only the changes to files that were as committed. Any other may hold the user's own work. */
-const publishable = Effect.fnUntraced(function* (repository: Repository, head: string, changes: ReadonlyArray<Change>) {
+const publishable = Effect.fnUntraced(function* (
+  repository: Repository,
+  head: string,
+  [undone, done]: readonly [string, string],
+  changes: ReadonlyArray<Change>,
+) {
+  if (undone === head && changes.every(({ before }) => before !== undefined)) return done
   const committed = yield* entriesOf(repository, head)
   const shown = changes.filter(({ path, before }) => before !== undefined && committed.get(path) === before)
   return yield* treeWith(repository, head, shown)
@@ -100,7 +106,8 @@ const asOneEdit = Effect.fnUntraced(function* (
   const subject = `The undone edits of Convoke run ${run}`
   const after = yield* revise(repository, head, undone, UNCOMMITTED)
   const whole = yield* commitTree(repository, done, after.commit, withMemo(subject, memo))
-  const tip = yield* commitTree(repository, yield* publishable(repository, head.tree, changes), head.commit, subject)
+  const shown = yield* publishable(repository, head.tree, [undone, done], changes)
+  const tip = yield* commitTree(repository, shown, head.commit, subject)
   // They are safe from `git gc` before any file changes.
   yield* keep(repository, run, [whole, tip])
 

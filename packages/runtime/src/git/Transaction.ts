@@ -13,7 +13,7 @@ import { withLandingLock } from "./LandingLock.ts"
 import { foldersOf } from "./Objects.ts"
 import { branchDeletions, landedRef, updateRefs, withReplaced } from "./Refs.ts"
 import type { Rendered } from "./Render.ts"
-import { flush, place, stage } from "./Stage.ts"
+import { clearStage, flush, place, stage } from "./Stage.ts"
 import { unlockTransaction } from "./StaleLocks.ts"
 import { type Fingerprint, makeSwap, stateOf, statWithin, type Swap, undoSwap } from "./Swap.ts"
 
@@ -99,15 +99,10 @@ const goBack = (repository: Repository, plan: Plan): GitEffect<void> =>
   }).pipe(Effect.andThen(flushFolders(repository, plan)))
 
 const tidy = (repository: Repository, { stages, paths }: Traces): GitEffect<void> =>
-  onDisk(() => {
+  onDisk(async () => {
     const { root, prefix } = repository
     for (const record of ["plan", "swapped"] as const) Fs.rmSync(fileOf(repository, record), { force: true })
-    for (const folder of stages.filter((it) => statWithin(root, it)?.isDirectory())) {
-      // Its `.gitignore` goes last, so that git never sees the rest.
-      for (const name of Fs.readdirSync(join(root, folder)))
-        if (name !== ".gitignore") Fs.rmSync(join(root, folder, name), { recursive: true })
-      Fs.rmSync(join(root, folder), { recursive: true })
-    }
+    await Promise.all(stages.flatMap((it) => (statWithin(root, it)?.isDirectory() ? clearStage(join(root, it)) : [])))
     // As in git, a folder goes with its last file, unless it is the working folder.
     for (const folder of [...new Set(paths.flatMap(foldersOf))].toSorted().toReversed())
       if (`${folder}/` !== prefix && statWithin(root, folder)) Result.try(() => Fs.rmdirSync(join(root, folder)))
