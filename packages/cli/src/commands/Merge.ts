@@ -64,7 +64,8 @@ export const handler = Effect.fnUntraced(
         ? ` Conflicts took ${count(report.agents.total, "agent")} (${dollars(report.usage.usd)}).`
         : ""
     const where = flags.branch === undefined ? "" : ` on the branch ${plain(flags.branch)}`
-    say(`Landed ${count(landed.length, "edit")} of run ${of}${where}.${cost}`)
+    const isUndone = landed.length === 1 && "undone" in landed[0]!
+    say(`Landed ${isUndone ? "the undone edits" : count(landed.length, "edit")} of run ${of}${where}.${cost}`)
     const faults = report.problems.length > 0 ? report.problems : report.error === undefined ? [] : [report.error]
     say(...faults.map((fault) => paintErr("red", plain(fault))))
     const again = [

@@ -69,7 +69,7 @@ const askQuestions = Effect.fnUntraced(function* ({ id, attempt }: Run, progress
 
 const opening = ({ id, loaded, backend, options, settings }: Run, verb: string): Array<string> => {
   const name = `${verb} ${paintErr("bold", oneLine(loaded.workflow.name))} as run ${id}`
-  if (!options.dryRun) return [`${name}${backend ? ` on ${backend},` : ""} up to $${settings.maxUsd}.`]
+  if (!options.dryRun) return [`${name}${backend ? ` on ${backend}` : ""}, up to $${settings.maxUsd}.`]
   return [`${name}: a dry run, in which every answer is simulated.`, ...(loaded.plan ?? []).map(plain)]
 }
 

@@ -18,7 +18,7 @@ import {
   revise,
 } from "./Objects.ts"
 import { landedRef, listRefs } from "./Refs.ts"
-import { whatIsLeft } from "./Remainder.ts"
+import { unlandable, whatIsLeft } from "./Remainder.ts"
 import { overlay, type Snapshot, UNCOMMITTED } from "./Snapshot.ts"
 
 /** Gives a test for paths that overlap the user's uncommitted work, other than what an agent started from or landed. */
@@ -66,7 +66,8 @@ export const survey = Effect.fnUntraced(function* (
     const theirs = conflicts.filter((file) => isUsers(file) || !files.includes(file))
     if (!clean && theirs.length > 0) contested.push({ edit, files: theirs })
   }
-  return { onto: { commit, tree }, landed, contested, remainders, misplaced: yield* misplaced(repository, whole) }
+  const unfit = [...unlandable(whole), ...(yield* misplaced(repository, whole))]
+  return { onto: { commit, tree }, landed, contested, remainders, misplaced: unfit }
 })
 
 /** Merges candidates into a revision, in order: as one commit, or as one for `each`. */

@@ -28,6 +28,9 @@ const changeOf = ([, oldMode, newMode, oldId, newId, path = ""]: RegExpExecArray
 
 export const reversed = ({ path, before, after }: Change): Change => ({ path, before: after, after: before })
 
+/** Whether a name was not UTF-8. As text it then names another file. */
+export const isGarbled = (path: string): boolean => path.includes("\uFFFD")
+
 /** The folders that hold a path, innermost first. */
 export const foldersOf = (path: string): Array<string> =>
   path.includes("/") ? [posix.dirname(path), ...foldersOf(posix.dirname(path))] : []

@@ -11,7 +11,7 @@ import { git, refuse, type Repository } from "./Git.ts"
 import { type Change, changesBetween, changesOf, entriesOf, mergeChange, revisionOf } from "./Objects.ts"
 import { originOf, type Untracked, withoutUntracked } from "./Publishable.ts"
 import { branchDeletions, listRefs, markRef, runOf, updateRefs, withReplaced } from "./Refs.ts"
-import { whatIsLeft } from "./Remainder.ts"
+import { unlandable, whatIsLeft } from "./Remainder.ts"
 import { ROOM } from "./Snapshot.ts"
 import { listFiles, sortOut, statsAt, untrackedIn } from "./Untracked.ts"
 
@@ -118,7 +118,7 @@ export const surveyBranch = Effect.fnUntraced(function* (
   )
   const elsewhere = tip === undefined ? yield* misplaced(repository, whole) : []
   const unfit = yield* needingUncommitted(repository, onto, waiting)
-  return { onto, landed, contested: [], remainders, misplaced: [...unfit, ...elsewhere] }
+  return { onto, landed, contested: [], remainders, misplaced: [...unlandable(whole), ...unfit, ...elsewhere] }
 })
 
 /** Moves the branch to `head` and retires the edits, unless the branch has moved since the survey. */

@@ -42,13 +42,14 @@ export const patchOf = Effect.fnUntraced(function* (
         layer.flatMap((change) => (change[name] ? { ...change, after: change[name] } : [])),
       )
     const trees = yield* Effect.all([side("before"), side("after")], { concurrency: 2 })
-    const commands = [
-      ["--numstat", "-z"],
-      ["--patch", `--output=${output}`],
-    ].map((flags) => [...DIFF, ...flags, ...trees])
-    const [counts = ""] = yield* Effect.forEach(commands, (args) => git(repository, args), { concurrency: 2 })
+    const write = (...flags: Array<string>) => git(repository, [...DIFF, ...flags, `--output=${output}`, ...trees])
+    const [counts] = yield* Effect.all([git(repository, [...DIFF, "--numstat", "-z", ...trees]), write("--patch")], {
+      concurrency: 2,
+    })
     for (const [, added, removed, from, path = ""] of counts.matchAll(NUMSTAT))
       files.push({ path, from, added: countOf(added), removed: countOf(removed) })
+    // Given its whole id, `git apply` takes a binary file from the repository.
+    if (files.some(({ added }) => added === null)) yield* write("--patch", "--full-index")
     parts.push(yield* onDisk(() => readFileSync(output)))
   }
   return { files, bytes: Buffer.concat(parts) }

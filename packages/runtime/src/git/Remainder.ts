@@ -3,7 +3,7 @@ import type { Edits, Survey, WorkspaceError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import { makeDraft } from "./Draft.ts"
 import { git, type Repository } from "./Git.ts"
-import { changesBetween, changesOf, commitTree, revisionOf } from "./Objects.ts"
+import { changesBetween, changesOf, commitTree, isGarbled, revisionOf } from "./Objects.ts"
 
 /** Gives the edits themselves if none of them have landed. */
 const remainderOf = Effect.fnUntraced(function* (
@@ -38,3 +38,10 @@ export const whatIsLeft = Effect.fnUntraced(function* (
   )
   return { landed: edits.filter(hasLanded).map(({ commit }) => commit), whole, waiting, remainders }
 })
+
+/** The edits that only git itself can land, each with what to tell the user. */
+export const unlandable = (edits: ReadonlyArray<Edits>): Array<{ readonly edit: string; readonly reason: string }> =>
+  edits.flatMap(({ commit, branch, files }) => {
+    const file = files.find(isGarbled)
+    return file ? { edit: commit, reason: `the name of ${file} is not UTF-8. Land it with: git merge ${branch}` } : []
+  })

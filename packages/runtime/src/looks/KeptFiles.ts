@@ -98,9 +98,14 @@ export const keepingFiles = Effect.fnUntraced(function* (
     const delta = { ...found.delta }
     const now: LookUp = (key) => (Object.hasOwn(delta, key) ? (delta[key] ?? undefined) : known.get(key))
     const candidates = only ?? (wantsAll ? [...known.keys(), ...Object.keys(delta)] : wanted)
-    const fresh = [...new Set([...candidates, ...found.changes.map(({ path }) => path)])].filter((path) => {
-      const print = path.startsWith("/") || !(wantsAll || wanted.has(path)) ? undefined : printIn(now(path))
-      return print && !parse(known.get(keyOf(path)), print) && lstatOf(join(root, path))?.isDirectory() === false
+    const changed = new Set(found.changes.map(({ path }) => path))
+    // A file that is as committed again has no entry, though only its mode may have changed.
+    const printNow = (path: string) => printIn(now(path) ?? (changed.has(path) ? undefined : known.get(path)))
+    const fresh = [...new Set([...candidates, ...changed])].filter((path) => {
+      const print = path.startsWith("/") || !(wantsAll || wanted.has(path)) ? undefined : printNow(path)
+      const stats = print ? lstatOf(join(root, path)) : undefined
+      if (!print || stats?.isDirectory() !== false) return false
+      return parse(known.get(keyOf(path)), print)?.mode !== (stats.mode & 0o777)
     })
     const { taken } = sortOut(root, fresh, ROOM)
     const quick = taken.length === 0 ? undefined : yield* storeQuickly(taken, now)
@@ -108,7 +113,7 @@ export const keepingFiles = Effect.fnUntraced(function* (
     const entries = rest.length === 0 ? undefined : yield* store(repository, rest)
     for (const path of taken) {
       const [entry, stats] = [quick?.get(path) ?? entries?.get(path), lstatOf(join(root, path))]
-      if (entry && stats) delta[keyOf(path)] = `${printIn(now(path))} ${stats.mode & 0o777} ${entry}`
+      if (entry && stats) delta[keyOf(path)] = `${printNow(path)} ${stats.mode & 0o777} ${entry}`
     }
 
     const versionOf = Effect.fnUntraced(function* (path: string, print: string, lookUp: LookUp) {
@@ -118,7 +123,17 @@ export const keepingFiles = Effect.fnUntraced(function* (
       const entry = (yield* committedAt(head)).get(path)
       return entry && /^1[02]0/.test(entry) && entry.includes(` ${print}`) ? { entry, mode: undefined } : undefined
     })
-    const { changes } = found
+    // A print says nothing of a mode, so the survey has missed the files of which only that has changed.
+    const changes = [...found.changes]
+    for (const path of taken.filter((it) => !changed.has(it))) {
+      // Its earlier mode is unknown.
+      if (known.has(path) && !known.has(keyOf(path))) continue
+      const print = printNow(path)!
+      const old = yield* versionOf(path, print, (key) => known.get(key))
+      const entry = parse(now(keyOf(path)), print)?.entry
+      if (old && entry && old.entry.startsWith(PLAIN) !== entry.startsWith(PLAIN))
+        changes.push({ path, before: print, after: print })
+    }
     const olds = yield* Effect.forEach(changes, ({ path, before }) => versionOf(path, before, (key) => known.get(key)))
     const news = yield* Effect.forEach(changes, ({ path, after }) => versionOf(path, after, now))
     for (const version of [...olds, ...news]) if (version) blobs.add(version.entry.split(" ")[1]!)

@@ -139,9 +139,11 @@ export const makeSurvey = (place: Place, gitIn: GitIn, root: string, isLeftOut: 
     return { head: "", state: "", dirty, ignored: [] }
   })
 
-  const entryOf = (path: string, old: string | undefined, mostBytes = MOST_BYTES): string => {
+  const entryOf = (path: string, old: string | undefined, mostBytes = MOST_BYTES, isListed = false): string => {
     const file = join(root, path)
     const stats = lstatOf(file)
+    // A folder has taken this file's name, and git lists what is in it apart.
+    if (isListed && stats?.isDirectory() && !existsSync(join(file, ".git"))) return ABSENT
     const stamp = stats && !stats.isDirectory() && stampOf(stats)
     const suffix = stamp ? ` ${digest(stamp).slice(0, 8)}` : ""
     return suffix && old?.endsWith(suffix) ? old : printOf(file, stats, mostBytes) + suffix
@@ -169,7 +171,8 @@ export const makeSurvey = (place: Place, gitIn: GitIn, root: string, isLeftOut: 
       if (isLeftOut(path)) continue
       const old = known.get(path)
       const isCommitted = !dirty.has(path) && tree.has(path)
-      const entry = isCommitted && old === undefined ? "" : entryOf(path, old, dirty.size > MOST_READ ? 0 : undefined)
+      const mostBytes = dirty.size > MOST_READ ? 0 : undefined
+      const entry = isCommitted && old === undefined ? "" : entryOf(path, old, mostBytes, true)
       const before = printIn(old) ?? oldTree.get(path) ?? ABSENT
       // To commit a file does not change it, though git may store other bytes.
       const after = isCommitted && (old === undefined || printIn(entry) !== before) ? tree.get(path)! : printIn(entry)!

@@ -48,7 +48,7 @@ it.each([
   const clone = project.cloneAlone(isSamePath)
   expect((await clone.convoke("diff", "last")).stdout).toContain("-old\n+new\n")
   expect(await clone.convoke("undo", "last")).toMatchObject({ code: 0, stderr: expect.stringContaining("no edits") })
-  expect((await clone.convoke("merge", "last")).stderr).toContain("Landed 1 edit")
+  expect((await clone.convoke("merge", "last")).stderr).toMatch(/Landed (1 edit|the undone edits)/)
   expect(clone.texts()).toEqual(["new", "old"])
   expect((await clone.convoke("merge", "last")).stderr).toContain("no unmerged edits")
   await clone.convoke("undo", "last")

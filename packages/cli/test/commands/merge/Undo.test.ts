@@ -212,3 +212,29 @@ it("tears no file when it is killed, and goes on from there", async () => {
   expect([(await repo.convoke("undo", "last")).code, repo.files()]).toEqual([0, repo.before])
   expect([(await repo.convoke("merge", "last")).code, repo.read("src/7")]).toEqual([0, "new 7\n"])
 }, 60_000)
+
+it("shows and undoes a mode, a binary file, odd names and a file that became a folder, all written in place", async () => {
+  const odd = ["new\nline", "it's $(x) \\ ぃ", "-dash"].map((name) => `odd/${name}`)
+  const files = { "run.sh": "x", "back.sh": "x", file: "x", ...Object.fromEntries(odd.map((path) => [path, "x"])) }
+  await using repo = await afterRun(
+    [
+      shell("one", "chmod +x run.sh back.sh; rm file; mkdir file; echo a > file/a; head -c 9 /dev/zero > zeros"),
+      shell("two", "chmod -x back.sh; echo b > file/b; sed -i s/x/y/ odd/*"),
+    ],
+    files,
+  )
+  const [landed, { stdout: patch }] = [repo.files(), await repo.convoke("diff", "last")]
+  expect(patch).not.toContain("back.sh")
+  await repo.convoke("undo", "last")
+  expect(repo.git("status", "--porcelain")).toBe("")
+  repo.write("../patch", patch)
+  repo.git("apply", "../patch")
+  expect([repo.files(), repo.modeOf("run.sh") & 0o100]).toEqual([landed, 0o100])
+})
+
+it.runIf(process.platform === "linux")("leaves to git an edit of a file whose name is not UTF-8", async () => {
+  await using repo = await afterRun([isolated("odd", String.raw`echo x > $(printf 'caf\351')`)])
+  const { code, stderr } = await repo.convoke("merge", "last")
+  expect([code, repo.git("status", "--porcelain")]).toEqual([3, ""])
+  expect(stderr).toContain(`is not UTF-8. Land it with: git merge convoke/${repo.run}/1-odd`)
+})

@@ -4,8 +4,9 @@ import { misplaced } from "../../git/Branch.ts"
 import { reclaim } from "../../git/TakeBack.ts"
 import { editsOf } from "../../git/Unmerged.ts"
 import { reject } from "../../host/Rejected.ts"
+import { Warnings } from "../../host/Warnings.ts"
 import { historyOf, openRun } from "./RunEdits.ts"
-import { sumUp } from "./Written.ts"
+import { NO_COPY, sumUp } from "./Written.ts"
 
 /** Has them wait for a merge again, if all are gone. On another branch they are not lost, unless they are wanted `here`. */
 export const reclaimLost = Effect.fnUntraced(
@@ -15,8 +16,11 @@ export const reclaimLost = Effect.fnUntraced(
     const { applied, marks, undos } = yield* historyOf(run)
     if (applied.length === 0) return false
     if (!here && (yield* misplaced(repository, editsOf([...state.calls.values()]))).length > 0) return false
-    const { changes } = sumUp(applied.flatMap((it) => it.changes))
-    return yield* reclaim(repository, { run: id, number: undos.length + 1, applied, changes, marks })
+    const { changes, unkept } = sumUp(applied.flatMap((it) => it.changes))
+    const isLost = yield* reclaim(repository, { run: id, number: undos.length + 1, applied, changes, marks })
+    if (isLost && unkept.length > 0)
+      (yield* Warnings)(`The run's edits of ${unkept.join(", ")} cannot land. ${NO_COPY}`)
+    return isLost
   },
   Effect.scoped,
   Effect.mapError(({ message }) => reject(message)),

@@ -1,7 +1,7 @@
 /** What a run's agents and commands wrote with no worktree, from the surveys in its journal. */
 import { GIT_STATE, type RunEvent, type RunState } from "@convoke/core/engine"
 import { type Applied, inLayers } from "../../git/Applied.ts"
-import type { Change, Entry } from "../../git/Objects.ts"
+import { type Change, type Entry, isGarbled } from "../../git/Objects.ts"
 
 export interface Written {
   /** Oldest first. */
@@ -13,7 +13,8 @@ export interface Written {
 }
 
 /** Why a file has no versions on record. */
-export const NO_COPY = "Convoke keeps no copy of a secret, a large file or another repository."
+export const NO_COPY =
+  "Convoke keeps no copy of a secret, a large file, another repository or a file whose name is not UTF-8."
 
 /** Stands for a version of which there is no copy. */
 const UNKEPT = "unkept "
@@ -58,7 +59,8 @@ export const writtenIn = (events: ReadonlyArray<RunEvent>, { calls }: RunState.R
 /** Sums changes up, and sets apart the files of which that needs a version that was not kept. */
 export const sumUp = (all: ReadonlyArray<Change>): { changes: Array<Change>; unkept: Array<string> } => {
   const changes = inLayers(all).flat()
-  const isUnkept = ({ before, after }: Change): boolean => [before, after].some((it) => it?.startsWith(UNKEPT))
+  const isUnkept = ({ path, before, after }: Change): boolean =>
+    isGarbled(path) || [before, after].some((it) => it?.startsWith(UNKEPT))
   const unkept = new Set(changes.filter(isUnkept).map(({ path }) => path))
   return { changes: changes.filter(({ path }) => !unkept.has(path)), unkept: [...unkept] }
 }

@@ -150,13 +150,11 @@ export const startMerge = Effect.fnUntraced(function* (
   if (repository) yield* bringEdits(repository, source, where)
   const place = { ...(yield* Place), folder }
   const warnings: Array<string> = []
-  yield* recoverWorktrees(id).pipe(
-    Effect.provideService(Warnings, (text) => warnings.push(text)),
-    inFolder(folder),
-  )
+  const collecting = Effect.provideService(Warnings, (text) => void warnings.push(text))
+  yield* recoverWorktrees(id).pipe(collecting, inFolder(folder))
   const found = yield* waitingEdits(source, folder, repository)
   const mayBeLost = repository !== undefined && found.unmerged.length === 0 && !request.unfinished?.length
-  const isReclaimed = mayBeLost && !state.started?.dryRun && (yield* reclaimLost(id, request.here === true))
+  const isReclaimed = mayBeLost && !state.started?.dryRun && (yield* collecting(reclaimLost(id, request.here === true)))
   const left = isReclaimed ? yield* waitingEdits(source, folder, repository) : found
   const asked = yield* chosenEdits(left, request.unfinished ?? [])
   const rest = { of: id, where, warnings, unfinished: left.unfinished.filter((it) => !asked.includes(it)) }
