@@ -1,7 +1,7 @@
 /** `convoke diff` and `convoke undo` as whole processes, after a run in which each agent, or only 20, edited one file. */
 import * as Fs from "node:fs"
 import { join } from "node:path"
-import { flush } from "../packages/runtime/src/git/Stage.ts"
+import { promisify } from "node:util"
 import { startStub } from "../test-support/model-stub.mjs"
 import { initRepository } from "../test-support/Repository.ts"
 import { alternate, insist, median, ms, ROUNDS, scratch, script, table, withCpuTime } from "./support/Measure.ts"
@@ -13,6 +13,12 @@ const pathOf = (n: number) => `src/${n % 50}/${n}.txt`
 
 const stub = await startStub()
 const row = table("Calls", "Agents", "`--version`", "`diff`", "`diff` of one call", "`undo`", "`merge` again")
+
+const flush = async (path: string) => {
+  const file = Fs.openSync(path, "r")
+  await promisify(Fs.fsync)(file)
+  Fs.closeSync(file)
+}
 
 /** What bounds an undo: git's own way, which flushes nothing, and the disk's part in replacing files safely. */
 const floor = async (files: number) => {

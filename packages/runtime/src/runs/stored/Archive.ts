@@ -5,12 +5,12 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
 import { launchOf } from "../../config/RunOptions.ts"
+import { releaseRun } from "../../git/Release.ts"
 import { leftEdits } from "../../git/Unmerged.ts"
 import { Place } from "../../host/Place.ts"
 import { reject, type Rejected } from "../../host/Rejected.ts"
 import type { ListedRun, Store } from "../../journal/Store.ts"
-import { releaseRun } from "./CarriedEdits.ts"
-import { newestRun } from "./Copies.ts"
+import { isInCopy, newestRun } from "./Copies.ts"
 import { type Report, report, type Summary, summary } from "./Report.ts"
 
 const FOLLOW_EVERY = "100 millis"
@@ -244,7 +244,11 @@ export const make = (store: Store, project: string, place: Place, opening: Reado
       if (!(yield* store.own(run))) return false
       const state = yield* orUnknown(stateOf(run))
       const row = { id: run, project: its, dry: state.started?.dryRun === true }
-      const isFree = yield* Effect.provideService(releaseRun(store, row, state, dryRun === true), Place, place)
+      const isFree = yield* releaseRun(run, state, {
+        folder: state.started && launchOf(state.started).folder,
+        isInCopy: Effect.orElseSucceed(isInCopy(store, row, place), () => false),
+        dryRun,
+      }).pipe(Effect.provideService(Place, place))
       if (isFree && !dryRun) yield* store.remove(run)
       return isFree
     }, Effect.scoped)

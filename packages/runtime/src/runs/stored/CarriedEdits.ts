@@ -2,29 +2,15 @@
 import type { JournalError, RunState } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import { existsSync } from "node:fs"
-import { join } from "node:path"
-import { launchOf } from "../../config/RunOptions.ts"
 import { bringRun } from "../../git/BringRun.ts"
 import { findRepository, git, type Repository } from "../../git/Git.ts"
 import { keptRef, runOf } from "../../git/Refs.ts"
-import {
-  checkoutsOf,
-  kindOf,
-  refsOfRun,
-  type RunRefs,
-  savedFolder,
-  savedRefs,
-  saveEdits,
-} from "../../git/SavedEdits.ts"
-import { remove, sweep } from "../../git/Scratch.ts"
-import { forget } from "../../git/StoredRefs.ts"
-import { editsOf, hadWorktrees, holdsEdits } from "../../git/Unmerged.ts"
-import { queueScratchOf } from "../../git/WorktreeRules.ts"
-import { projectRoot } from "../../host/Folders.ts"
+import { savedFolder, saveEdits } from "../../git/SavedEdits.ts"
+import { editsOf, hadWorktrees } from "../../git/Unmerged.ts"
 import { inFolder, Place } from "../../host/Place.ts"
 import { reject, type Rejected } from "../../host/Rejected.ts"
-import type { RunRow, Store } from "../../journal/Store.ts"
-import { isInCopy, type Whereabouts } from "./Copies.ts"
+import type { Store } from "../../journal/Store.ts"
+import type { Whereabouts } from "./Copies.ts"
 import { mergedRun } from "./MergedRun.ts"
 
 interface Stored {
@@ -82,44 +68,4 @@ export const bringForResume = Effect.fnUntraced(function* (
   if (repository === undefined) return
   const bring = bringEdits(repository, yield* inspect, where)
   yield* movedFrom !== undefined && existsSync(movedFrom) ? bring : Effect.ignore(bring)
-})
-
-const refsAt = (run: string, folder: string): Effect.Effect<RunRefs, never, Place> =>
-  findRepository().pipe(
-    Effect.flatMap((repository) => refsOfRun(repository, run)),
-    Effect.orElseSucceed((): RunRefs => new Map()),
-    inFolder(folder),
-  )
-
-/**
- * Removes what a run left in every known checkout, before the run is deleted. Gives false, and removes nothing, if edits
- * wait in any of them, or wait for a fresh clone to take them.
- */
-export const releaseRun = Effect.fnUntraced(function* (
-  store: Store,
-  row: RunRow,
-  state: RunState.RunState,
-  dryRun: boolean,
-): Effect.fn.Return<boolean, JournalError, Place> {
-  const place = yield* Place
-  const saved = savedFolder(row.id, place)
-  const own = state.started ? launchOf(state.started).folder : place.folder
-  const isCheckout = (folder: string): boolean => existsSync(join(projectRoot({ folder }), ".git"))
-  // The run's own comes first, as only that can save what a kill left in its worktrees.
-  const known = [...new Set([projectRoot({ folder: own }), ...checkoutsOf(saved), projectRoot(place)])]
-  const checkouts = known.filter(isCheckout)
-  // Any call may have left refs: on a worker, one needs no isolation for that.
-  const refs = yield* Effect.forEach(checkouts, (folder) => refsAt(row.id, folder))
-  const holders = checkouts.filter((_, index) => refs[index]!.size > 0)
-  for (const folder of holders.length > 0 ? holders : [own])
-    if (yield* holdsEdits(row.id, state).pipe(inFolder(folder))) return false
-  const names = [...savedRefs(saved).keys()]
-  const isOnlySaved = (name: string): boolean => kindOf(name) === "kept" && !refs.some((it) => it.has(name))
-  const waits = names.some((name) => kindOf(name) === "branch") && names.some(isOnlySaved)
-  if (waits && (isCheckout(own) || (yield* isInCopy(store, row, place)))) return false
-  if (dryRun) return true
-  yield* sweep(queueScratchOf(row.id)).pipe(inFolder(own))
-  for (const folder of holders) yield* forget(row.id).pipe(inFolder(folder))
-  yield* Effect.ignore(remove(saved))
-  return true
 })
