@@ -11,7 +11,6 @@ import { type EventOf, failed, type Note, type Outcome } from "../../run/RunEven
 import * as Usage from "../../run/Usage.ts"
 import type { Delivery, Site } from "../../workflow/Engine.ts"
 import type { Budget } from "../admission/Ledger.ts"
-import { Slots } from "../admission/Slots.ts"
 import { type Diverged, Divergence } from "../replay/Divergence.ts"
 import type { FileCheck } from "../replay/FileCheck.ts"
 import type { CallRecord, History, Recorded } from "../replay/History.ts"
@@ -23,6 +22,7 @@ import type { Trail } from "../replay/Trail.ts"
 import { Heap } from "../shared/Heap.ts"
 import { Halt, type LiveCall, type Operation } from "./Operation.ts"
 import { type Plan, planOf } from "./Plan.ts"
+import { SlotLine } from "./SlotLine.ts"
 import type { Ticket } from "./Ticket.ts"
 
 export interface Options {
@@ -51,13 +51,6 @@ export interface Options {
   readonly onHalted: (halt: Halt) => void
 }
 
-/** A call that gave up its slot, and wants one again. It goes before any new call, and even during a halt. */
-interface Returning {
-  readonly call: number
-  readonly depth: typeof Infinity
-  readonly goOn: () => void
-}
-
 const SKIPPED: Outcome = failed("skipped", "it was skipped.")
 
 export class Calls {
@@ -68,18 +61,15 @@ export class Calls {
   readonly #options: Options
   readonly #matcher: Matcher
   readonly #divergence: Divergence
-  readonly #slots: Slots<Ticket | Returning>
+  readonly #slots: SlotLine
   readonly #open = new Map<number, Ticket>()
   /** The calls that have started, and whose results are not yet committed. */
   readonly #inFlight = new Set<Ticket>()
   /** The open calls, newest first. Only a recorded timer needs this, so without one it is absent. */
   readonly #newest: Heap<Ticket> | undefined
-  /** The idle calls that have yet to give up their slots. A wait that ends at once costs no call its slot. */
-  readonly #lending = new Set<Ticket>()
   /** By call, what it has been charged while it was not open. */
   readonly #chargedAhead = new Map<number, Usage.Usage>()
   readonly #untilQuiet: Array<() => void> = []
-  #needingNoSlot: Array<Ticket> = []
   #depth = 0
   #agentsBefore = 0
   #halt: Halt | undefined
@@ -92,7 +82,7 @@ export class Calls {
     this.#matcher = new Matcher(records, options.history, options.keepCache)
     this.#divergence = new Divergence(records, options.version)
     this.#divergence.reach(options.trail.point)
-    this.#slots = new Slots(options.concurrency)
+    this.#slots = new SlotLine(options.concurrency, () => this.sequencer.wake())
     this.#newest = records.some(({ kind }) => kind === "timer") ? new Heap((a, b) => a.since > b.since) : undefined
     this.sequencer = new Sequencer(options.hostScheduler, () => this.#onQuiet())
     this.time = options.history.startedAt[0] ?? 0
@@ -314,8 +304,7 @@ export class Calls {
     const waiting = ticket.operation.groups?.find(({ state }) => state === "waiting")
     // The call may be skipped while its group waits.
     if (waiting) waiting.held.push(() => ticket.stage === "queued" && this.#enqueue(ticket))
-    else if (ticket.operation.lane) this.#slots.apply(ticket.operation.lane, ticket)
-    else this.#needingNoSlot.push(ticket)
+    else this.#slots.join(ticket)
     this.sequencer.wake()
   }
 
@@ -324,17 +313,13 @@ export class Calls {
     const diverged = this.#divergence.check()
     if (diverged) return this.#suspendFor(diverged)
     this.#haltIfIdle()
-    for (const ticket of this.#lending) this.#release(ticket)
-    if (this.#halt) {
-      // A call that lent its slot needs one again to finish.
-      this.#fillSlots()
-      return this.#inFlight.size === 0 ? this.#options.onHalted(this.#halt) : undefined
-    }
-    for (const task of this.#untilQuiet.splice(0)) task()
-    const unslotted = this.#needingNoSlot
-    this.#needingNoSlot = []
-    for (const ticket of unslotted) this.#start(ticket)
-    this.#fillSlots()
+    const halt = this.#halt
+    if (!halt) for (const task of this.#untilQuiet.splice(0)) task()
+    this.#slots.admit(
+      (ticket) => this.#start(ticket),
+      () => this.#halt !== undefined,
+    )
+    if (halt && this.#inFlight.size === 0) this.#options.onHalted(halt)
   }
 
   #haltIfIdle(): void {
@@ -342,35 +327,6 @@ export class Calls {
     if (!whenIdle || this.#halt || this.#open.values().some(({ operation }) => operation.kind !== "timer")) return
     const halt = whenIdle()
     if (halt) this.halt(halt, halt.reason)
-  }
-
-  #fillSlots(): void {
-    for (let next; (next = this.#slots.admit(this.#halt ? Infinity : 0));) {
-      if ("goOn" in next) next.goOn()
-      else this.#start(next)
-    }
-  }
-
-  #release(ticket: Ticket): void {
-    this.#lending.delete(ticket)
-    if (ticket.hasSlot) this.#slots.release(ticket.operation.lane!)
-    ticket.hasSlot = false
-  }
-
-  #regainSlot(ticket: Ticket): Effect.Effect<void> {
-    return Effect.callback((resume) => {
-      const { lane } = ticket.operation
-      if (ticket.hasSlot || !lane) return resume(Effect.void)
-      let isWanted = true
-      const goOn = (): void => {
-        if (!isWanted) return this.#slots.release(lane)
-        ticket.hasSlot = true
-        resume(Effect.void)
-      }
-      this.#slots.apply(lane, { call: ticket.call, depth: Infinity, goOn })
-      this.sequencer.wake()
-      return Effect.sync(() => void (isWanted = false))
-    })
   }
 
   #suspendFor(diverged: Diverged): void {
@@ -387,8 +343,7 @@ export class Calls {
   }
 
   #start(ticket: Ticket): void {
-    ticket.hasSlot = ticket.operation.lane !== undefined
-    const release = (): void => this.#release(ticket)
+    const release = (): void => this.#slots.release(ticket)
     if (ticket.stage !== "queued" || !this.#isOpen(ticket)) return release()
     // Replay is over, so a finished equal that nothing has claimed is this very effect.
     const done = ticket.operation.once ? this.#matcher.claimHappened(ticket.operation.hash) : undefined
@@ -435,13 +390,11 @@ export class Calls {
             return Effect.interrupt
           }
           ticket.stage = "idle"
-          const waited = Effect.onExit(wait, () =>
-            Effect.sync(() => ((ticket.stage = "running"), void this.#lending.delete(ticket))),
+          const waited = Effect.ensuring(
+            wait,
+            Effect.sync(() => (ticket.stage = "running")),
           )
-          if (!this.#options.lendsSlots) return waited
-          this.#lending.add(ticket)
-          this.sequencer.wake()
-          return Effect.tap(waited, this.#regainSlot(ticket))
+          return this.#options.lendsSlots ? this.#slots.lendDuring(ticket, waited) : waited
         }),
     }
   }
