@@ -48,6 +48,6 @@ export const makeLauncher = Effect.fnUntraced(function* (env: Env): Effect.fn.Re
       Effect.retry({ times: 1 }),
       Effect.timeout(TIMEOUT),
       Effect.orElseSucceed(() => undefined),
-      turn.withPermit,
+      (launching) => turn.withPermit(launching),
     )
 })

@@ -24,7 +24,9 @@ const surveyed = Effect.gen(function* () {
   const changed = Effect.fnUntraced(function* (paths?: Array<string>) {
     commands.length = 0
     const { delta, changes } = yield* survey(known, paths)
-    for (const [key, value] of Object.entries(delta)) value === null ? known.delete(key) : known.set(key, value)
+    for (const [key, value] of Object.entries(delta))
+      if (value === null) known.delete(key)
+      else known.set(key, value)
     return changes.map(({ path }) => path)
   })
   yield* changed()
