@@ -34,7 +34,7 @@ const FLOW = script(`
   phase("Find")
   await agent('private <<tool Read {"file_path":"private.txt"}>>', { label: "reader" })
   phase("Verify")
-  await parallel([() => agent("private <<fail 400>>"), () => agent("private words ".repeat(30))])`)
+  await parallel([() => agent("private <<fail 400>>"), () => agent("<data>" + "private words ".repeat(30))])`)
 const FILES = { "flow.js": FLOW, "private.txt": "private" }
 
 test("a run is one trace of phases, agents and tools, with no text of a prompt or an answer", async () => {

@@ -28,15 +28,11 @@ export const messages = (role: "user" | "assistant", content: string | undefined
   content &&
   JSON.stringify([{ role, parts: [{ type: "text", content }], finish_reason: role === "user" ? undefined : "stop" }])
 
-/** How much of a prompt the engine reads to make up a label. */
-const LABEL_SOURCE = 240
-
-/** The part of a call's label that its author chose. With none given, a label is the start of the prompt. */
-export const chosenName = ({ kind, label, prompt = "" }: EventOf<"CallRequested">): string | undefined => {
+/** The part of a call's label that its author chose. */
+export const chosenName = ({ kind, label, unlabelled }: EventOf<"CallRequested">): string | undefined => {
   // A question's label is its text, and a command's holds its arguments.
   if (kind !== "agent") return kind === "step" ? label.split(" ", 1)[0] : undefined
-  const start = prompt.slice(0, LABEL_SOURCE).replaceAll(/\s+/g, " ").trim()
-  return label === start || (label.endsWith("…") && start.startsWith(label.slice(0, -2))) ? undefined : label
+  return unlabelled ? undefined : label
 }
 
 /** The conventions' name for the provider behind each built-in backend whose own name is another. */
