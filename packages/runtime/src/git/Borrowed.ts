@@ -7,13 +7,13 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
+import { lstatOf } from "../host/Files.ts"
 import { isSecretFile } from "../host/SecretFiles.ts"
 import { stampOf } from "./Furnishing.ts"
 import { type GitEffect, onDisk, type Repository } from "./Git.ts"
 import { revise } from "./Objects.ts"
 import { withIndex } from "./Scratch.ts"
 import { overlay, UNCOMMITTED } from "./Snapshot.ts"
-import { statsAt } from "./Untracked.ts"
 
 /** The user's root, and each file with the stamps that the original and the copy had when it was made. */
 export const Borrowed = Schema.Struct({
@@ -63,7 +63,7 @@ export const adoptEdited = Effect.fnUntraced(function* <A extends Start>(
 })
 
 const sizeOf = (file: string): number => {
-  const stats = statsAt(file)
+  const stats = lstatOf(file)
   return stats?.isFile() ? stats.size : 0
 }
 

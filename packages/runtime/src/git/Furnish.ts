@@ -10,6 +10,7 @@ import { existsSync, mkdirSync, realpathSync } from "node:fs"
 import { symlink } from "node:fs/promises"
 import { basename, dirname, join, relative, resolve } from "node:path"
 import type { WorktreeConfig } from "../config/WorktreeConfig.ts"
+import { lstatOf } from "../host/Files.ts"
 import { isWithin, realPath } from "../host/Paths.ts"
 import { isSecretFile } from "../host/SecretFiles.ts"
 import { Warnings } from "../host/Warnings.ts"
@@ -22,7 +23,7 @@ import { makePool, type NewBranch } from "./Pool.ts"
 import { type NewPath, remove } from "./Scratch.ts"
 import type { Snapshot } from "./Snapshot.ts"
 import { submoduleFiller } from "./Submodules.ts"
-import { type SetApart, statsAt } from "./Untracked.ts"
+import type { SetApart } from "./Untracked.ts"
 import { includedFiles } from "./WorktreeInclude.ts"
 
 /** A worktree with all that an agent needs in it. */
@@ -87,7 +88,7 @@ const stillThere = Effect.fnUntraced(function* (
 const place = Effect.fnUntraced(function* (worktree: Repository, { path, make }: Furnishing) {
   const target = join(worktree.root, path)
   const folder = dirname(target)
-  if (statsAt(target)) return false
+  if (lstatOf(target)) return false
   const real = yield* onDisk(() => (existsSync(folder) ? realpathSync.native(folder) : realPath(folder)))
   if (!isWithin(worktree.root, real)) return false
   yield* onDisk(() => mkdirSync(folder, { recursive: true }))
@@ -138,7 +139,7 @@ export const makeFurnisher = Effect.fnUntraced(function* (
 
     // Git leaves a submodule's folder as it finds it, and makes none outside a sparse checkout.
     const stale = repositories.filter(
-      ({ path }) => !placed.has(path) && statsAt(join(worktree.root, path))?.isDirectory(),
+      ({ path }) => !placed.has(path) && lstatOf(join(worktree.root, path))?.isDirectory(),
     )
     for (const { path } of stale) yield* remove(join(worktree.root, path))
     // A submodule that is made anew has lost what was put inside it.

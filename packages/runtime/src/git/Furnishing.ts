@@ -3,9 +3,10 @@ import { hash } from "node:crypto"
 import { constants, copyFileSync, lstatSync, mkdirSync, utimesSync } from "node:fs"
 import { cp } from "node:fs/promises"
 import { basename, dirname, join } from "node:path"
+import { lstatOf } from "../host/Files.ts"
 import { entriesOf } from "../host/Paths.ts"
 import { type GitEffect, onDisk, type Repository } from "./Git.ts"
-import { stampFrom, statsAt } from "./Untracked.ts"
+import { stampFrom } from "./Untracked.ts"
 
 /** A file, folder or link for a worktree. */
 export interface Furnishing {
@@ -20,11 +21,11 @@ export interface Furnishing {
 const SMALL = 1024 * 1024
 
 /** The stamp of what is at a path now. */
-export const stampOf = (path: string): string => stampFrom(statsAt(path))
+export const stampOf = (path: string): string => stampFrom(lstatOf(path))
 
 /** Changes when anything at or under a path does. Of a `.git` folder only HEAD counts, as reading can rewrite the rest. */
 export const deepStampOf = (path: string): string => {
-  const stats = statsAt(path)
+  const stats = lstatOf(path)
   if (!stats?.isDirectory()) return stampFrom(stats)
   if (basename(path) === ".git") return stampOf(join(path, "HEAD"))
   const stamps = entriesOf(path).map((entry) => {

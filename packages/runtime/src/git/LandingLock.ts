@@ -3,18 +3,18 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { existsSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
+import { lstatOf } from "../host/Files.ts"
 import { acquire } from "../journal/Ownership.ts"
 import { type GitEffect, onDisk, refuse, type Repository } from "./Git.ts"
 import { remove } from "./Scratch.ts"
-import { statsAt } from "./Untracked.ts"
 
 const ifFree = Effect.fnUntraced(function* <A>(file: string, effect: GitEffect<A>) {
   // To open a file that this process has locked, and close it, would free the lock.
   yield* onDisk(() => existsSync(file) || writeFileSync(file, "", { flag: "a" }))
-  const inode = statsAt(file)?.ino
+  const inode = lstatOf(file)?.ino
   const isHeld = yield* Effect.catch(acquire(file), ({ message }) => refuse(message))
   // The last holder removes the file, and a lock on a removed file keeps nobody out.
-  if (!isHeld || inode === undefined || statsAt(file)?.ino !== inode) return Option.none<A>()
+  if (!isHeld || inode === undefined || lstatOf(file)?.ino !== inode) return Option.none<A>()
   return Option.some(yield* Effect.ensuring(effect, Effect.ignore(remove(file))))
 }, Effect.scoped)
 

@@ -5,6 +5,7 @@
 import { type Edits, LANDED, type Landing, type Revision, type Survey, type WorkspaceError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import { join } from "node:path"
+import { lstatOf } from "../host/Files.ts"
 import { isSecretFile } from "../host/SecretFiles.ts"
 import { isBranchName, misplaced, nests } from "./Branch.ts"
 import { git, refuse, type Repository } from "./Git.ts"
@@ -13,7 +14,7 @@ import { originOf, type Untracked, withoutUntracked } from "./Publishable.ts"
 import { branchDeletions, listRefs, markRef, runOf, updateRefs, withReplaced } from "./Refs.ts"
 import { unlandable, whatIsLeft } from "./Remainder.ts"
 import { ROOM } from "./Snapshot.ts"
-import { listFiles, sortOut, statsAt, untrackedIn } from "./Untracked.ts"
+import { listFiles, sortOut, untrackedIn } from "./Untracked.ts"
 
 /** A branch, and the run that merges onto it. */
 export interface Target {
@@ -59,7 +60,7 @@ const unlistedFiles = Effect.fnUntraced(function* (
   const others = yield* listFiles(theirs, "--others", "--ignored", "--exclude-standard", "--directory")
   const modified = yield* listFiles(theirs, "--modified")
   const paths = [...apart.map(({ path }) => path), ...[...others, ...modified].filter(isSecretFile)].filter(
-    (path) => !path.includes("\n") && statsAt(join(root, path))?.isFile(),
+    (path) => !path.includes("\n") && lstatOf(join(root, path))?.isFile(),
   )
   if (paths.length === 0) return []
   const ids = yield* git(theirs, ["hash-object", "--stdin-paths"], paths.map((path) => `./${path}\n`).join(""))

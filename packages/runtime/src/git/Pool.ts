@@ -4,12 +4,13 @@ import type * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
 import { existsSync } from "node:fs"
 import { basename, join } from "node:path"
+import { lstatOf } from "../host/Files.ts"
 import { entriesOf, realPath } from "../host/Paths.ts"
 import { copy } from "./Furnishing.ts"
 import { git, type GitEffect, onDisk, type Repository } from "./Git.ts"
 import { changesBetween, foldersOf, terminated } from "./Objects.ts"
 import { type NewPath, remove } from "./Scratch.ts"
-import { listFiles, statsAt } from "./Untracked.ts"
+import { listFiles } from "./Untracked.ts"
 
 /** Names the files and folders of a worktree that may stay from its last use, though no commit has them. */
 type Spared = (worktree: Repository) => ReadonlySet<string>
@@ -47,7 +48,7 @@ const clean = Effect.fnUntraced(function* (worktree: Repository, spared: Readonl
   const doomed = (path: string): Array<string> => {
     if (spared.has(path)) return []
     const at = join(worktree.root, path)
-    const holdsSpared = folders.has(path) && statsAt(at)?.isDirectory()
+    const holdsSpared = folders.has(path) && lstatOf(at)?.isDirectory()
     return holdsSpared ? entriesOf(at).flatMap(({ name }) => doomed(`${path}/${name}`)) : [at]
   }
   const untracked = yield* listFiles(worktree, "--others", "--directory")
@@ -59,7 +60,7 @@ const showChanged = Effect.fnUntraced(function* (repository: Repository, worktre
   if (!existsSync(join(worktree.gitDir, "info/sparse-checkout"))) return
   const changes = yield* changesBetween(repository, "HEAD", commit)
   const hidden = changes
-    .filter(({ path, after }) => after && !statsAt(join(worktree.root, path)))
+    .filter(({ path, after }) => after && !lstatOf(join(worktree.root, path)))
     .map(({ path }) => path)
   if (hidden.length === 0) return
   yield* git(

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import { mkdirSync } from "node:fs"
 import { basename, join } from "node:path"
 import { git, type GitEffect, onDisk, type Repository } from "./Git.ts"
+import { isSubmodule } from "./Nested.ts"
 import { changesBetween, type Entry, terminated } from "./Objects.ts"
 import { keepStripped, mayBeStripped } from "./Stripped.ts"
 import { statWithin } from "./Swap.ts"
@@ -22,7 +23,6 @@ export interface Rendered {
 }
 
 const isFile = (entry: Entry): entry is string => entry?.startsWith("100") === true
-const isSubmodule = (entry: Entry): boolean => entry?.startsWith("160") === true
 const isExecutable = (entry: Entry): boolean => entry?.startsWith("100755") === true
 
 /** The old name of each renamed file, by its new name. */

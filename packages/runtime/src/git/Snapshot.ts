@@ -4,13 +4,13 @@ import * as Effect from "effect/Effect"
 import type * as Semaphore from "effect/Semaphore"
 import { cpSync, existsSync, rmSync, statSync } from "node:fs"
 import { join } from "node:path"
-import { once } from "../host/Files.ts"
+import { lstatOf, once } from "../host/Files.ts"
 import { entriesOf } from "../host/Paths.ts"
 import { isSecretFile } from "../host/SecretFiles.ts"
 import { Warnings } from "../host/Warnings.ts"
 import { checkSettled, git, type GitEffect, onDisk, type Repository } from "./Git.ts"
 import { foldersOf, revise, revisionOf, terminated } from "./Objects.ts"
-import { add, addUntracked, listFiles, type Room, type SetApart, sortOut, statsAt, untrackedIn } from "./Untracked.ts"
+import { add, addUntracked, listFiles, type Room, type SetApart, sortOut, untrackedIn } from "./Untracked.ts"
 
 /** The working tree as a commit on top of `head`, or as `head` itself if nothing is uncommitted. */
 export interface Snapshot extends Revision {
@@ -130,7 +130,7 @@ export const snapshots = Effect.fnUntraced(function* (
 })
 
 const kindAt = (path: string): "file" | "folder" | undefined => {
-  const stats = statsAt(path)
+  const stats = lstatOf(path)
   // To git, a nested repository is one entry.
   return stats && (stats.isDirectory() && !existsSync(join(path, ".git")) ? "folder" : "file")
 }

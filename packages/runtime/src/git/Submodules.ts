@@ -9,12 +9,13 @@ import { hash } from "node:crypto"
 import { existsSync } from "node:fs"
 import { mkdir, writeFile } from "node:fs/promises"
 import { join } from "node:path"
+import { lstatOf } from "../host/Files.ts"
 import { Warnings } from "../host/Warnings.ts"
 import { copy, deepStampOf, type Furnishing, stampOf } from "./Furnishing.ts"
 import { git, type GitEffect, onDisk, type Repository } from "./Git.ts"
 import { changesBetween, entriesOf, type Entry } from "./Objects.ts"
 import { remove } from "./Scratch.ts"
-import { listFiles, statsAt } from "./Untracked.ts"
+import { listFiles } from "./Untracked.ts"
 
 /** A submodule as it is on disk. */
 interface Clone {
@@ -50,7 +51,7 @@ const readClone = Effect.fnUntraced(function* (
   const files: Array<string> = []
   const nested = new Map<string, Clone | undefined>()
   for (const name of new Set(yield* listFiles(repository, "--cached", "--others", "--exclude-standard"))) {
-    const stats = statsAt(join(repository.root, name))
+    const stats = lstatOf(join(repository.root, name))
     if (stats?.isDirectory()) nested.set(name, yield* readClone(repository, name))
     else if (stats) files.push(name)
   }

@@ -8,9 +8,9 @@ import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
+import { lstatOf, tried } from "../host/Files.ts"
 import { Borrowed } from "./Borrowed.ts"
 import type { Repository } from "./Git.ts"
-import { statsAt } from "./Untracked.ts"
 
 const Terms = Schema.Struct({
   run: Schema.String,
@@ -52,7 +52,7 @@ const fileOf = ({ gitDir }: Repository): string => join(gitDir, "convoke-tenancy
 
 /** Changes whenever a file does. It is empty for a folder, or if nothing is there. */
 export const versionOf = (path: string): string => {
-  const stats = statsAt(path)
+  const stats = lstatOf(path)
   return stats === undefined || stats.isDirectory() ? "" : `${stats.ino} ${stats.size} ${stats.ctimeMs}`
 }
 
@@ -75,7 +75,7 @@ export const endTenancy = (worktree: Repository): void => rmSync(fileOf(worktree
 
 /** The tenancy that a killed process left in a worktree, if any. */
 export const readTenancy = (worktree: Repository): Tenancy | undefined => {
-  const text = Result.getOrUndefined(Result.try(() => readFileSync(fileOf(worktree), "utf8")))
+  const text = tried(() => readFileSync(fileOf(worktree), "utf8"))
   const [first, ...rest] = text?.split("\n") ?? []
   const terms = Option.getOrUndefined(decodeTerms(first))
   return terms && { ...terms, worktree, written: new Map(rest.flatMap((line) => Option.toArray(decodeWrite(line)))) }

@@ -1,8 +1,9 @@
 /** Files that git does not track: which of them a commit of ours may hold, and how they get into an index. */
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
-import { accessSync, constants, lstatSync, type Stats } from "node:fs"
+import { accessSync, constants, type Stats } from "node:fs"
 import { join } from "node:path"
+import { lstatOf } from "../host/Files.ts"
 import { isSecretFile } from "../host/SecretFiles.ts"
 import { Warnings } from "../host/Warnings.ts"
 import { git, type GitEffect, gitResult, type Repository } from "./Git.ts"
@@ -22,10 +23,6 @@ export interface SetApart {
 
 /** The least that a file takes up as a git object, which is one block of the disk. */
 const BLOCK = 4096
-
-/** What is at a path, without following a link. */
-export const statsAt = (path: string): Stats | undefined =>
-  Result.getOrUndefined(Result.try(() => lstatSync(path, { throwIfNoEntry: false })))
 
 /** Changes when a file is written, replaced or removed. For a folder, that is its own entries only. */
 export const stampFrom = (stats: Stats | undefined): string =>
@@ -48,7 +45,7 @@ export const sortOut = (
   const [taken, apart]: [Array<string>, Array<SetApart>] = [[], []]
   let total = room.total
   const sized = paths.map((path) => {
-    const stats = statsAt(`${root}/${path}`)
+    const stats = lstatOf(`${root}/${path}`)
     return { path, stats, size: Math.max(BLOCK, stats?.size ?? 0) }
   })
   for (const { path, stats, size } of sized.toSorted((a, b) => a.size - b.size)) {
@@ -70,7 +67,7 @@ export const add = Effect.fnUntraced(function* (repository: Repository, ...args:
 })
 
 const isReadable = (path: string): boolean =>
-  statsAt(path)?.isSymbolicLink() || Result.isSuccess(Result.try(() => accessSync(path, constants.R_OK)))
+  lstatOf(path)?.isSymbolicLink() || Result.isSuccess(Result.try(() => accessSync(path, constants.R_OK)))
 
 /** Stages some of the entries of `untrackedIn`. `git add` would compare each file with every path that it is given. */
 export const addUntracked = Effect.fnUntraced(function* (repository: Repository, paths: ReadonlyArray<string>) {

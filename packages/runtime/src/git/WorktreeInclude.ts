@@ -3,10 +3,11 @@ import * as Effect from "effect/Effect"
 import { existsSync } from "node:fs"
 import { mkdir, readFile } from "node:fs/promises"
 import { join } from "node:path"
+import { lstatOf } from "../host/Files.ts"
 import { git, type GitEffect, gitResult, onDisk, type Repository } from "./Git.ts"
 import { terminated } from "./Objects.ts"
 import { type NewPath, remove } from "./Scratch.ts"
-import { listFiles, statsAt } from "./Untracked.ts"
+import { listFiles } from "./Untracked.ts"
 
 const IGNORED = ["--others", "--ignored", "--exclude-standard"]
 const WILDCARD = /[*?[].*/
@@ -63,6 +64,6 @@ export const includedFiles = (repository: Repository, newPath: NewPath): GitEffe
       (path) => path.endsWith("/") && (matches.has(path) || patterns.some((pattern) => leadsInto(path, pattern))),
     )
     const inside = opened.length === 0 ? [] : yield* matching(yield* listFiles(repository, ...IGNORED, "--", ...opened))
-    return [...new Set([...matches, ...inside])].filter((path) => statsAt(join(repository.root, path))?.isFile())
+    return [...new Set([...matches, ...inside])].filter((path) => lstatOf(join(repository.root, path))?.isFile())
   }).pipe(Effect.scoped)
 }

@@ -1,7 +1,6 @@
 /** The cloud platforms that serve Claude, as Claude Code's variables choose them, and where their credentials lie. */
-import * as Result from "effect/Result"
-import { readdirSync } from "node:fs"
 import { join, resolve } from "node:path"
+import { entriesOf } from "./Paths.ts"
 import type { Env, Place } from "./Place.ts"
 
 /** Whether one of Claude Code's switches is on. */
@@ -25,10 +24,7 @@ export const cloudKeyVariables = (env: Env): ReadonlyArray<string> => {
 }
 
 const filesIn = (folder: string): ReadonlyArray<string> =>
-  Result.getOrElse(
-    Result.try(() => readdirSync(folder, { withFileTypes: true })),
-    () => [],
-  ).flatMap((entry) => (entry.isFile() ? [join(folder, entry.name)] : []))
+  entriesOf(folder).flatMap((entry) => (entry.isFile() ? [join(folder, entry.name)] : []))
 
 /** The files that may hold the chosen cloud's credentials. */
 export const cloudKeyFiles = ({ env, home }: Place): ReadonlyArray<string> => {

@@ -1,6 +1,6 @@
 /** Finds and reads files. All of it is synchronous, as a running workflow may not wait on a disk. */
 import * as Result from "effect/Result"
-import { readdirSync, readFileSync, type Stats, statSync } from "node:fs"
+import { lstatSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs"
 import { dirname, isAbsolute, join, relative, sep } from "node:path"
 import type { Place } from "./Place.ts"
 
@@ -28,6 +28,9 @@ export const tried = <A>(work: () => A): A | undefined => Result.getOrUndefined(
 
 /** What is at a path, if anything can be seen there. Links are followed. */
 export const statOf = (path: string): Stats | undefined => tried(() => statSync(path))
+
+/** The same, but a link at the path's end is not followed. */
+export const lstatOf = (path: string): Stats | undefined => tried(() => lstatSync(path, { throwIfNoEntry: false }))
 
 const entriesOf = (folder: string): ReadonlyArray<string> =>
   (tried(() => readdirSync(folder)) ?? []).toSorted().map((name) => join(folder, name))

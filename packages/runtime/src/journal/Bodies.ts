@@ -4,8 +4,8 @@
  */
 import type { EventOf, RunEvent } from "@convoke/core/engine"
 import * as Record from "effect/Record"
-import * as Result from "effect/Result"
 import { deflateSync, inflateSync } from "node:zlib"
+import { tried } from "../host/Files.ts"
 
 /** By tag, the fields of a body, and what stands in for each. */
 const BLANKS: { readonly [Tag in RunEvent["_tag"]]?: Partial<EventOf<Tag>> } = {
@@ -37,4 +37,4 @@ export const withoutBody = (head: Head): RunEvent => {
 
 /** Gives nothing if the body is damaged, which zlib's checksum shows. */
 export const join = (head: Head, body: Uint8Array): RunEvent | undefined =>
-  Result.getOrUndefined(Result.try(() => ({ ...withoutBody(head), ...JSON.parse(inflateSync(body).toString()) })))
+  tried(() => ({ ...withoutBody(head), ...JSON.parse(inflateSync(body).toString()) }))

@@ -2,10 +2,10 @@
 import { type Difference, type FileChange, GIT_STATE, type Look } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import { resolve } from "node:path"
-import { once } from "../host/Files.ts"
+import { lstatOf, once } from "../host/Files.ts"
 import { changedIgnored } from "./Ignored.ts"
 import { differingParts, partOf } from "./Parts.ts"
-import { ABSENT, lastChangeAt, lstatOf } from "./Prints.ts"
+import { ABSENT, lastChangeAt } from "./Prints.ts"
 import { listsFile, matchesIn, mayMatch, type Search, type Site } from "./Searches.ts"
 import { type Coverage, upFrom } from "./Survey.ts"
 

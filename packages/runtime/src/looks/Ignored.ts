@@ -1,9 +1,9 @@
 /** Surveys leave out what git ignores. This finds the ignored files that a look reaches through a folder, if they have changed. */
 import type { Look } from "@convoke/core/engine"
 import { basename, dirname, resolve } from "node:path"
-import { once } from "../host/Files.ts"
+import { lstatOf, once } from "../host/Files.ts"
 import { globTest } from "../host/Paths.ts"
-import { lastChangeAt, lstatOf } from "./Prints.ts"
+import { lastChangeAt } from "./Prints.ts"
 import type { Search } from "./Searches.ts"
 import { type Coverage, upFrom } from "./Survey.ts"
 

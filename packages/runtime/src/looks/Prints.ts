@@ -2,7 +2,7 @@
 import { createHash, hash } from "node:crypto"
 import * as Fs from "node:fs"
 import { dirname, join } from "node:path"
-import { ancestors, statOf, tried } from "../host/Files.ts"
+import { ancestors, lstatOf, statOf, tried } from "../host/Files.ts"
 import { entriesOf } from "../host/Paths.ts"
 import { isSecretFile } from "../host/SecretFiles.ts"
 
@@ -19,9 +19,6 @@ const MOST_BYTES = 32 * 1024 * 1024
 const COARSEST_CLOCK_MS = 2000
 
 export const digest = (text: string): string => hash("sha256", text, "base64url").slice(0, 16)
-
-export const lstatOf = (path: string): Fs.Stats | undefined =>
-  tried(() => Fs.lstatSync(path, { throwIfNoEntry: false }))
 
 const timesOf = ({ ino, mtimeMs, ctimeMs }: Fs.Stats): string => `${ino}:${mtimeMs}:${ctimeMs}`
 

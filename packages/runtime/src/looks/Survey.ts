@@ -7,9 +7,9 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { existsSync } from "node:fs"
 import { join } from "node:path"
-import { once } from "../host/Files.ts"
+import { lstatOf, once } from "../host/Files.ts"
 import type { Place } from "../host/Place.ts"
-import { ABSENT, digest, lstatOf, PRINT_LENGTH, printOf, stampOf } from "./Prints.ts"
+import { ABSENT, digest, PRINT_LENGTH, printOf, stampOf } from "./Prints.ts"
 import { type GitIn, itemsOf, ripgrep } from "./Programs.ts"
 
 /** No file has these names. */

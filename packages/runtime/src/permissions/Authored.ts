@@ -1,17 +1,12 @@
 /** Tells the files that an agent writes itself from those that a program makes for it, such as a build's output or log. */
 import * as Predicate from "effect/Predicate"
-import * as Result from "effect/Result"
-import { statSync } from "node:fs"
 import { basename, join } from "node:path"
+import { statOf } from "../host/Files.ts"
 import type { JudgedPaths } from "./Decision.ts"
 import type { Step } from "./Shell.ts"
 import { parseLine } from "./ShellParser.ts"
 
-const isFolder = (path: string): boolean =>
-  Result.getOrElse(
-    Result.try(() => statSync(path).isDirectory()),
-    () => false,
-  )
+const isFolder = (path: string): boolean => statOf(path)?.isDirectory() === true
 
 const isAuthoring = ({ words, redirected }: Step, index: number): boolean => {
   const program = words[0]?.value ?? ""

@@ -3,12 +3,13 @@
  * before the line runs, so one in which a change could give another path a new meaning is turned down.
  */
 import { basename, dirname } from "node:path"
+import { lstatOf } from "../host/Files.ts"
 import { expandStars, fitsWildcard, from, isWithin, realPath } from "../host/Paths.ts"
 import { type Asker, type JudgedPaths, type Refusal, refuse } from "./Decision.ts"
 import type { FileAccess } from "./FileAccess.ts"
 import { isolationOf } from "./Isolation.ts"
 import { programFolders } from "./LookAhead.ts"
-import { type PathEffect, effectsOf, entryAt } from "./PathEffects.ts"
+import { type PathEffect, effectsOf } from "./PathEffects.ts"
 import { committedAmong, isRecoverable } from "./Recoverable.ts"
 import { refuseSecrets, secretsAmong } from "./Secrets.ts"
 import { foldersOf, type Line, type Opened, type Step } from "./Shell.ts"
@@ -36,7 +37,7 @@ const mayMatch = (folder: string, pattern: string, created: ReadonlyArray<string
 const whyEntangled = (start: string, { steps }: Line, effects: ReadonlyArray<PathEffect>): string | undefined => {
   const created = [
     ...new Set(
-      effects.flatMap(({ does, path }) => (/^(mkdir|touch|overwrite)$/.test(does) && !entryAt(path) ? [path] : [])),
+      effects.flatMap(({ does, path }) => (/^(mkdir|touch|overwrite)$/.test(does) && !lstatOf(path) ? [path] : [])),
     ),
   ]
   const sources = new Set(effects.flatMap(({ origin }) => origin?.path ?? []))
@@ -49,7 +50,7 @@ const whyEntangled = (start: string, { steps }: Line, effects: ReadonlyArray<Pat
   for (const { folders, words } of steps) {
     for (const folder of foldersOf(start, folders)) {
       const real = realPath(folder)
-      const isLost = gone.has(real) || (!entryAt(real) && [...gone].some((path) => isWithin(path, real)))
+      const isLost = gone.has(real) || (!lstatOf(real) && [...gone].some((path) => isWithin(path, real)))
       if (isLost) return `It moves or removes ${real}, where one of its commands runs.`
       const glob = words.find(({ kind, value }) => kind === "glob" && mayMatch(folder, value, created))
       if (glob !== undefined) return `${glob.source} could match a file that the same line makes.`
@@ -86,8 +87,8 @@ export const judgeChanges = (asker: Asker, files: FileAccess, line: Line): Chang
   const worktree = isolationOf(asker)?.worktree
   const isFree = (path: string): boolean =>
     (worktree !== undefined && isWithin(worktree, path)) ||
-    !entryAt(path)?.isFile() ||
-    entryAt(path)?.size === 0 ||
+    !lstatOf(path)?.isFile() ||
+    lstatOf(path)?.size === 0 ||
     asker.owns?.(path) === true
   const inDoubt = new Set(
     effects.flatMap(({ does, path }) => (/^(mkdir|copy from|unclear)$/.test(does) || isFree(path) ? [] : [path])),
@@ -139,7 +140,7 @@ export const judgeChanges = (asker: Asker, files: FileAccess, line: Line): Chang
   const expendable = isFollowed ? authored.filter((path) => !precious.has(path)) : []
   const amended = written.flatMap(({ by, path }) => ("words" in by && !landed.has(path) ? [path] : []))
   const changed = effects.flatMap(({ does, path }) =>
-    /^(mkdir|copy from|unclear)$/.test(does) || entryAt(path)?.isDirectory() ? [] : [path],
+    /^(mkdir|copy from|unclear)$/.test(does) || lstatOf(path)?.isDirectory() ? [] : [path],
   )
   return { objections, paths: { changed: [...new Set(changed)], authored, expendable, amended } }
 }

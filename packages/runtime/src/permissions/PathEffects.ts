@@ -1,7 +1,6 @@
 /** What a line's file commands and redirections can do to each path, in whatever order they run and whichever fail. */
-import * as Result from "effect/Result"
-import { lstatSync, type Stats } from "node:fs"
 import { basename, dirname, join } from "node:path"
+import { lstatOf } from "../host/Files.ts"
 import { entriesOf, expandStars, from, isWithin, realPath } from "../host/Paths.ts"
 import { type Change, changeOf } from "./Changers.ts"
 import { WILD } from "./Readers.ts"
@@ -22,10 +21,7 @@ type Unsigned = Omit<PathEffect, "by">
 
 const MAX_ENTRIES = 2000
 
-export const entryAt = (path: string): Stats | undefined =>
-  Result.getOrUndefined(Result.try(() => lstatSync(path, { throwIfNoEntry: false })))
-
-const isFolder = (path: string): boolean => entryAt(path)?.isDirectory() === true
+const isFolder = (path: string): boolean => lstatOf(path)?.isDirectory() === true
 
 /** A path and all beneath it, up to just past the limit. */
 const treeOf = (top: string): ReadonlyArray<string> => {
@@ -38,7 +34,7 @@ const treeOf = (top: string): ReadonlyArray<string> => {
 }
 
 const missingAbove = (path: string): ReadonlyArray<string> =>
-  entryAt(dirname(path)) === undefined ? [...missingAbove(dirname(path)), dirname(path)] : []
+  lstatOf(dirname(path)) === undefined ? [...missingAbove(dirname(path)), dirname(path)] : []
 
 /** The real path of an entry. A link at its end stays, since these commands can act on the link itself. */
 const entryNamed = (folder: string, name: string): string => {
@@ -96,7 +92,7 @@ export const effectsOf = (start: string, { steps, opened }: Line): ReadonlyArray
     return treeOf(source).flatMap((path): ReadonlyArray<Unsigned> => [
       { does: moves ? "move from" : "copy from", path },
       ...tops.map(({ top, isRenamed }): Unsigned => ({
-        does: isFolder(path) && !entryAt(top + path.slice(source.length))?.isFile() ? "mkdir" : "overwrite",
+        does: isFolder(path) && !lstatOf(top + path.slice(source.length))?.isFile() ? "mkdir" : "overwrite",
         path: top + path.slice(source.length),
         origin: { path, moves, isRenamed },
       })),
@@ -128,7 +124,7 @@ export const effectsOf = (start: string, { steps, opened }: Line): ReadonlyArray
     const paths = new Set(effects.flatMap(({ path, origin }) => (origin ? [] : [path])))
     if (paths.size > MAX_ENTRIES) return `it reaches more than ${MAX_ENTRIES} files`
     const odd = [...(target ? [target] : []), ...effects.map(({ path }) => path)].find((path) => {
-      const entry = entryAt(path)
+      const entry = lstatOf(path)
       return entry !== undefined && !entry.isFile() && !entry.isDirectory()
     })
     return odd && `${odd} is a link, or no ordinary file`

@@ -1,10 +1,9 @@
 /** Whether git could bring a file back. It asks about the named files alone, so a repository's size does not matter. */
-import * as Result from "effect/Result"
 import { spawnSync } from "node:child_process"
 import { createHash } from "node:crypto"
 import { existsSync, readFileSync } from "node:fs"
 import { dirname, join, relative } from "node:path"
-import { statOf } from "../host/Files.ts"
+import { statOf, tried } from "../host/Files.ts"
 import { projectRoot } from "../host/Folders.ts"
 import type { Place } from "../host/Place.ts"
 import { forPlainBash } from "../process/ShellEnv.ts"
@@ -35,9 +34,7 @@ export const ask = (
 
 const bytesOf = (file: string): Buffer | undefined => {
   const stats = statOf(file)
-  return stats?.isFile() && stats.size <= MAX_BYTES
-    ? Result.getOrUndefined(Result.try(() => readFileSync(file)))
-    : undefined
+  return stats?.isFile() && stats.size <= MAX_BYTES ? tried(() => readFileSync(file)) : undefined
 }
 
 const isBlobOf = (id: string, bytes: Buffer): boolean =>

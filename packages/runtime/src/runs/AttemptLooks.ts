@@ -17,9 +17,7 @@ import { projectLooks } from "../looks/ProjectLooks.ts"
 import type { Policy } from "../permissions/Policy.ts"
 import { readProject } from "../project/Project.ts"
 import * as Specs from "../tools/Specs.ts"
-
-/** The name of the run that `convoke merge` makes. */
-const MERGE_RUN = "convoke merge"
+import { MERGE_NAME } from "./stored/MergedRun.ts"
 
 interface LooksRequest {
   readonly run: string
@@ -89,7 +87,7 @@ const restored = (offer: Offer, { restore }: Masking): Offer => ({
 const mergedFor = Effect.fnUntraced(
   function* (store: Store, run: string) {
     const changes: Array<FileChange> = []
-    for (const id of yield* store.laterRuns(run, MERGE_RUN)) {
+    for (const id of yield* store.laterRuns(run, MERGE_NAME)) {
       if ((yield* store.latestStart(id)).args !== run) continue
       yield* store.read(
         id,
