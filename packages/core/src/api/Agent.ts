@@ -59,7 +59,7 @@ export interface AgentOptions<T extends AnyTool = string | Tool> {
   readonly site?: Site | undefined
 }
 
-const MAX_PROMPT_LENGTH = 16 * 1024 * 1024
+export const MAX_PROMPT_LENGTH = 16 * 1024 * 1024
 const LABEL_LENGTH = 60
 
 const labelFor = (prompt: string): string => {

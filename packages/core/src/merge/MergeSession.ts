@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import { step } from "../api/Step.ts"
 import { type Revision, simulatedWorkspace, Workspace, type WorkspaceError } from "../ports/Workspace.ts"
+import { firstFew } from "../run/Readable.ts"
 import type { PureSchema } from "../workflow/AnswerSchema.ts"
 import type { Engine, PendingEdits, Site } from "../workflow/Engine.ts"
 import type { StepFailed } from "../workflow/Errors.ts"
@@ -64,8 +65,7 @@ export const onBranch = (branch: string | undefined): { readonly branch?: string
 export const countOf = ({ length }: ReadonlyArray<unknown>): string => `${length} edit${length === 1 ? "" : "s"}`
 
 /** The first few of some files. */
-export const listOf = (files: ReadonlyArray<string>): string =>
-  files.slice(0, 5).join(", ") + (files.length > 5 ? ` and ${files.length - 5} more` : "")
+export const listOf = (files: ReadonlyArray<string>): string => firstFew(files, 5)
 
 /** Leaves edits out, all for one reason. */
 export const leaveOut = (edits: ReadonlyArray<PendingEdits>, reason: string): Array<LeftOut> =>

@@ -11,6 +11,10 @@ export const TOOL_TEXT_LENGTH = 4000
 export const clip = (text: string, length: number): string =>
   text.length <= length ? text : `${text.slice(0, length).toWellFormed()}… (${text.length - length} more characters)`
 
+/** The first `most` names, and a count of the rest: `a, b and 3 more`. */
+export const firstFew = (names: ReadonlyArray<string>, most: number): string =>
+  names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "")
+
 export const clipFields = (input: Schema.Json, length: number): Schema.Json =>
   Predicate.isObject(input)
     ? Record.map(input as Schema.JsonObject, (field) => (Predicate.isString(field) ? clip(field, length) : field))

@@ -7,7 +7,7 @@ import * as Scope from "effect/Scope"
 import { Config } from "../config/Config.ts"
 import { Place } from "../host/Place.ts"
 import { type Warn, Warnings } from "../host/Warnings.ts"
-import { modelIn, TIERS } from "../models/ModelNames.ts"
+import { modelIn, tierIn, TIERS } from "../models/ModelNames.ts"
 import { preparePrice } from "../models/Prices.ts"
 import { readProject } from "../project/Project.ts"
 import { chooseBackend, noSuchBackend, slipIn } from "./Choose.ts"
@@ -136,9 +136,7 @@ export const makeBackends: (
     const to = diverted.get(backend)
     if (to === undefined) return { backend, model }
     // Another vendor has no such model, but it has the tier.
-    const kept = shareModels(kinds, backend, to.backend)
-      ? model
-      : TIERS.find((tier) => model?.toLowerCase().includes(tier))
+    const kept = shareModels(kinds, backend, to.backend) ? model : tierIn(model)
     return divert({ backend: to.backend, model: to.model ?? kept })
   }
 

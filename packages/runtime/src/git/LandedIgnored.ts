@@ -1,4 +1,5 @@
 /** Files that a run has landed on ignored paths. A snapshot would leave them out, though the code around them needs them. */
+import { firstFew } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import * as Semaphore from "effect/Semaphore"
 import { isSecretFile } from "../host/SecretFiles.ts"
@@ -51,9 +52,9 @@ export const landedIgnored = Effect.fnUntraced(function* (
     // Callers that wait together share one look, but only one that began after they asked.
     if (served >= ticket) return
     served = asked
-    const [first, ...rest] = yield* findNew
-    const more = rest.length > 0 ? ` and ${rest.length} more` : ""
-    if (first) warn(`Git ignores ${first}${more}, which an agent wrote. To commit such a file, use git add -f.`)
+    const found = yield* findNew
+    if (found.length > 0)
+      warn(`Git ignores ${firstFew(found, 1)}, which an agent wrote. To commit such a file, use git add -f.`)
   }, Effect.uninterruptible)
   const refresh = Effect.suspend(() => lock.withPermit(look(++asked)))
 

@@ -1,3 +1,4 @@
+import { firstFew } from "@convoke/core/engine"
 import { distance } from "fastest-levenshtein"
 
 /** A key, keyword or name without its case and separators. */
@@ -20,8 +21,7 @@ const MAX_LISTED = 30
 /** What to say after a name that was not found: the nearest of `names` if one is near, and what there is. */
 export const otherNames = (wanted: string, names: ReadonlyArray<string>): string => {
   if (names.length === 0) return "There are none."
-  const more = names.length > MAX_LISTED ? ` and ${names.length - MAX_LISTED} more` : ""
-  return `${didYouMean(wanted, names)} Available: ${names.slice(0, MAX_LISTED).join(", ")}${more}.`.trimStart()
+  return `${didYouMean(wanted, names)} Available: ${firstFew(names, MAX_LISTED)}.`.trimStart()
 }
 
 /** Keeps the first of each name. */

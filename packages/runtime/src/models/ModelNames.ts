@@ -7,6 +7,10 @@ export const plainName = (name: string): string => name.replace(/\[.*/s, "").tri
 /** The names that stand for a model on every backend, cheapest first. */
 export const TIERS: ReadonlyArray<string> = ["haiku", "sonnet", "opus", "fable"]
 
+/** The tier that a model's name or id holds, such as `opus` in `claude-opus-5`. */
+export const tierIn = (model: string | undefined): string | undefined =>
+  TIERS.find((tier) => model?.toLowerCase().includes(tier))
+
 /** A plain id without the date of its snapshot. */
 export const undated = (id: string): string => id.replace(/[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$/, "")
 

@@ -6,6 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import type { Difference, Looks } from "../../ports/Looks.ts"
 import { type FileChange, GIT_STATE, type Look } from "../../run/Look.ts"
+import { firstFew } from "../../run/Readable.ts"
 import type { Change, Evidence, Sight } from "./Evidence.ts"
 import type { CallRecord } from "./History.ts"
 
@@ -36,8 +37,7 @@ export const after = (changes: ReadonlyArray<Change>, position: number): Readonl
 export const listed = (files: Iterable<string>): string => {
   const all = [...new Set(files)]
   const names = all.length === 1 && all[0] === GIT_STATE ? ["git's HEAD, refs or index"] : all.filter(isFile)
-  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : ""
-  return names.slice(0, MOST_NAMED).join(", ") + more
+  return firstFew(names, MOST_NAMED)
 }
 
 const isFile = (path: string): boolean => path !== GIT_STATE

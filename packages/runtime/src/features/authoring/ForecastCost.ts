@@ -7,7 +7,7 @@ import { isDeepStrictEqual } from "node:util"
 import { pricesOf } from "../../backends/Pricing.ts"
 import type { Config } from "../../config/Config.ts"
 import { type Launch, launchOf } from "../../config/RunOptions.ts"
-import { plainName, TIERS } from "../../models/ModelNames.ts"
+import { plainName, tierIn } from "../../models/ModelNames.ts"
 import { preparePrice } from "../../models/Prices.ts"
 import { Runs } from "../../runs/Runs.ts"
 
@@ -62,9 +62,6 @@ const priceOf = Effect.fnUntraced(function* (model: string, subject: Subject) {
   }
   return undefined
 })
-
-const tierIn = (model: string | undefined): string | undefined =>
-  TIERS.find((tier) => model?.toLowerCase().includes(tier))
 
 /** Whether a flag, the config or an edit of the workflow has chosen other models since an earlier run. */
 const hasOtherModels = (earlier: RunState.RunState, subject: Subject): boolean => {

@@ -6,7 +6,7 @@ import { from, isWithin, locate, realPath } from "../../../host/Paths.ts"
 import { isProviderKey } from "../../../host/ProviderKeys.ts"
 import { quote, type Written } from "../model/Faults.ts"
 import type { Link, Role, Template, Text } from "../model/TaskModel.ts"
-import { readTextFile, whyClosed } from "../read/ProjectFiles.ts"
+import { isOutside, readTextFile, whyClosed } from "../read/ProjectFiles.ts"
 import { parseReference, SUFFIXES } from "../read/Reference.ts"
 import { type Layout, outwardFrom, type Placed, type Project, type Scope } from "./Imports.ts"
 import { worktreeOf } from "./NodeWorktrees.ts"
@@ -66,7 +66,7 @@ export const makeTemplates = (
 
   const fileText = ({ text, at }: Written, owner: string): string | undefined =>
     Result.getOrElse(read(find(text)), (why) => {
-      const fix = why.includes("outside")
+      const fix = isOutside(place.folder, config.allowedPaths, find(text))
         ? "Move it into the project, or add it to settings.file_access.allowed_template_paths."
         : "Give the path of a text file, from the project's root. It is read before any node runs."
       return faults.block("file-reference", at, `The file ${quote(text)} of node ${quote(owner)} ${why}.`, fix)

@@ -36,10 +36,13 @@ const hasEnded = (folder: string, run: string): boolean => {
   return Predicate.hasProperty(manifest, "status") && manifest.status !== "running"
 }
 
+/** Whether a real path is neither in the project nor in one of the `allowed` paths. */
+export const isOutside = (folder: string, allowed: ReadonlyArray<string>, path: string): boolean =>
+  ![folder, ...allowed].some((open) => isWithin(open, path))
+
 /** Why a task file in that project may not read a real path, if it may not. */
 export const whyClosed = (folder: string, allowed: ReadonlyArray<string>, path: string): string | undefined => {
-  if (!isWithin(folder, path))
-    return allowed.some((open) => isWithin(open, path)) ? undefined : "is outside the project"
+  if (isOutside(folder, allowed, path)) return "is outside the project"
   const [top, inner = "", run = ""] = relative(folder, path).split(sep)
   if (top !== ".crewplane" || !CLOSED_FOLDERS.has(inner)) return undefined
   if (inner !== "execution-results") return `is in .crewplane/${inner}, which is closed to workflows`

@@ -1,12 +1,12 @@
 /** Fills results into prompts, within the node's size budget. */
 import { type Engine, warn } from "@convoke/core"
+import { MAX_PROMPT_LENGTH } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import { siteOf } from "../model/Faults.ts"
 import type { AgentNode, Role, Template } from "../model/TaskModel.ts"
 import { NodeFailed, type NodeRun, share } from "./NodeRun.ts"
 
 const DEFAULT_WARN_LENGTH = 50_000
-const MAX_PROMPT_LENGTH = 16 * 1024 * 1024
 
 const charactersIn = (text: string): number => text.replaceAll(/[\u{10000}-\u{10FFFF}]/gu, ".").length
 
