@@ -164,7 +164,7 @@ export const callAgent = (
     const schema = described.success
     const request: AgentCall = {
       label,
-      unlabelled: label !== options.label || undefined,
+      labelled: label === options.label || undefined,
       phase: options.phase ?? fiber.getRef(CurrentPhase),
       site,
       ...attached.success,

@@ -143,8 +143,8 @@ export const RunEvent = Schema.TaggedUnion({
     /** How many calls lead up to this one, each made once the result of the one before had arrived. */
     depth: Schema.Finite,
     label: Schema.String,
-    /** The workflow gave this agent no label, so `label` is the start of its prompt. */
-    unlabelled: OptionalFlag,
+    /** The workflow gave this agent's label. Otherwise that is the start of its prompt. */
+    labelled: OptionalFlag,
     phase: OptionalString,
     prompt: OptionalString,
     options: Schema.optional(Json),

@@ -34,8 +34,8 @@ export interface Thread {
 
 /** An agent call with its agent type applied. */
 export interface AgentCall extends Described {
-  /** The workflow gave no label, so `label` is the start of the prompt. */
-  readonly unlabelled?: boolean | undefined
+  /** The workflow gave the label. Otherwise that is the start of the prompt. */
+  readonly labelled?: boolean | undefined
   readonly prompt: string
   /** What the prompt was in journals of format 1, if a pattern has reordered it since. */
   readonly formerPrompt?: string | undefined

@@ -87,7 +87,7 @@ export const make = ({ digest, shared, ...options }: Options): ToOperation => {
           : () =>
               Identity.ofAgent(digest, { ...agent, prompt: agent.formerPrompt ?? prompt }, shape?.hash, named.maxTurns),
       label,
-      unlabelled: agent.unlabelled,
+      labelled: agent.labelled,
       phase,
       prompt,
       options: { ...named, key: undefined, schema: agent.schema?.jsonSchema, continues } as unknown as Schema.Json,

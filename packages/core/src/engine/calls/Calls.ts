@@ -277,7 +277,7 @@ export class Calls {
   }
 
   #runLive(ticket: Ticket, earlier?: Pick<EventOf<"CallRequested">, "goesOn" | "stale">): void {
-    const { kind, hash, label, unlabelled, phase, prompt, options, lands } = ticket.operation
+    const { kind, hash, label, labelled, phase, prompt, options, lands } = ticket.operation
     const { call, depth, point, basis } = ticket
     const once = ticket.operation.once || undefined
     this.#options.recorder.record({
@@ -287,7 +287,7 @@ export class Calls {
       hash,
       depth,
       label,
-      unlabelled,
+      labelled,
       phase,
       prompt,
       options,

@@ -42,7 +42,7 @@ export interface LiveCall {
 export interface Operation extends Wanted {
   readonly kind: CallKind
   readonly label: string
-  readonly unlabelled?: boolean | undefined
+  readonly labelled?: boolean | undefined
   readonly phase?: string | undefined
   readonly prompt?: string | undefined
   readonly options?: Schema.Json | undefined

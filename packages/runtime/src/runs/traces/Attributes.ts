@@ -29,10 +29,10 @@ export const messages = (role: "user" | "assistant", content: string | undefined
   JSON.stringify([{ role, parts: [{ type: "text", content }], finish_reason: role === "user" ? undefined : "stop" }])
 
 /** The part of a call's label that its author chose. */
-export const chosenName = ({ kind, label, unlabelled }: EventOf<"CallRequested">): string | undefined => {
+export const chosenName = ({ kind, label, labelled }: EventOf<"CallRequested">): string | undefined => {
   // A question's label is its text, and a command's holds its arguments.
   if (kind !== "agent") return kind === "step" ? label.split(" ", 1)[0] : undefined
-  return unlabelled ? undefined : label
+  return labelled ? label : undefined
 }
 
 /** The conventions' name for the provider behind each built-in backend whose own name is another. */
