@@ -62,7 +62,7 @@ const charge = (progress: Progress, { options, settings, attempt }: Run, report:
   const maxUsd =
     settings.maxUsd === undefined ? undefined : Math.max(0, Math.floor((settings.maxUsd - usd) * 1e4) / 1e4)
   const budget = settings.budget === undefined ? undefined : Math.max(1, settings.budget - output)
-  // A stored queue has lost its password.
+  // The journal stores the queue's URL without its password, so the flag comes first.
   progress.options = { ...options, queue: progress.flags.queue ?? options.queue, maxUsd, budget }
   progress.reports.push(report)
 }

@@ -31,7 +31,7 @@ type Gate = (run: Run, report: Report) => Effect.Effect<void>
 const attempt = (path: string, write: () => void): Effect.Effect<void, Rejected> =>
   Effect.try({ try: write, catch: (error) => reject(`Cannot write ${path}: ${(error as Error).message}`) })
 
-/** Such as the workflow's own file, after a slip in the order of the words. */
+/** Whether the file holds something other than SARIF, as when `--sarif` took the workflow's own path by mistake. */
 const holdsOtherText = (path: string): boolean =>
   !/\.sarif(\.json)?$/i.test(path) &&
   statSync(path, { throwIfNoEntry: false })?.isFile() === true &&

@@ -101,7 +101,7 @@ const trustKeys = (model: Model.Model, { resume, grants }: Model.PageOf<"trust">
     Model.back(model)
     return { ...resume, trust: { grants, given } }
   }
-  // Not `y`, which was pressed to get here.
+  // Neither key is `y`: the user has just pressed that, and a second press must not grant trust.
   return [
     ["t", "trust these once, and resume", decide(true)],
     ["w", "resume without them", decide(false)],

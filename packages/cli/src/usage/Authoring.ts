@@ -39,7 +39,7 @@ export const doTask = command(
     from: optional(pathLike("flag", "from"), "Revise this workflow", "FILE"),
     resume: optional(Flag.String("resume"), "Go on with writing that was cut short", "RUN"),
     force,
-    // These would apply to the writing too.
+    // `--sample` and `--answers` would also apply to the run that writes the workflow.
     ...Struct.omit(runFlags, ["sample", "answers"]),
   },
 )

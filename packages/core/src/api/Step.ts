@@ -40,7 +40,7 @@ export interface StepOptions {
   readonly site?: Site | undefined
 }
 
-/** Any Effect fits `Effect<void>`, so it takes this to refuse one whose value would be lost. */
+/** Refuses an Effect whose value would be lost. `Effect<void>` cannot, as every Effect fits that. */
 type NoValue<A> = [A] extends [void] ? unknown : "Give the step a schema to keep its value, or use Effect.asVoid"
 
 /** What a step does. As a function, it is given a key that stays the same when the step is tried again. */

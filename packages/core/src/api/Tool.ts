@@ -31,7 +31,7 @@ interface Definition<Input, R> {
 /** Built-in tools start with a capital, and MCP tools have `__`. The length leaves room for a CLI's prefix. */
 const NAME = /^(?!.*__)[a-z][\w-]{0,47}$/
 
-/** What is no Effect has begun its work, so to refuse it would have the model ask for that work again. */
+/** Takes a promise or a plain value too. The tool has run by then, and after a refusal the model would run it again. */
 const outcomeOf = <R>(given: unknown): Effect.Effect<unknown, unknown, R> => {
   if (Effect.isEffect(given)) return given as Effect.Effect<unknown, unknown, R>
   return Predicate.isPromiseLike(given)
@@ -45,7 +45,7 @@ const outcomeOf = <R>(given: unknown): Effect.Effect<unknown, unknown, R> => {
 const textOf = (value: unknown): string => {
   if (value === undefined) return "Done."
   if (Predicate.isString(value)) return value
-  // The second can leave a cycle out, but loses what is in a Map or a Set.
+  // `formatJson` is the fallback: it copes with a cycle, but loses what is in a Map or a Set.
   return Result.getOrElse(
     Result.try(() => toJson(value)),
     () => Formatter.formatJson(value),

@@ -76,7 +76,8 @@ const surveyFor = Effect.fnUntraced(function* (
   const name = branch === undefined ? "read the working tree" : `read the branch ${branch}`
   const survey = yield* gitStep(name, (workspace) => workspace.survey(edits, branch), options)
   if (!survey.misplaced?.length) return survey
-  // A resume replays that survey but repeats a step that failed, so this one lets it see that the user has switched back.
+  // A resume replays the survey above, but repeats a step that failed. This step fails while the user is on another
+  // branch, so a resume notices that they have switched back.
   const onTheirBranch = (workspace: Workspace): Effect.Effect<Survey, WorkspaceError> =>
     Effect.filterOrFail(
       workspace.survey(edits, branch),

@@ -44,7 +44,7 @@ export interface Followed {
 export interface Tenant {
   readonly id: number
   readonly label: string
-  /** That of the call's latest try. */
+  /** The worktree of the call's latest try. */
   readonly earlier?: Tenure | undefined
   /** Whether the agent has turns to go on from. With none, and no edits either, it gets today's files. */
   readonly hasBegun?: boolean | undefined

@@ -28,7 +28,7 @@ export interface Thread {
   readonly sends: ReadonlyArray<
     Pick<Delivery, "call" | "attempt"> & Pick<AgentCall, "media"> & { readonly isAnswered: boolean }
   >
-  /** Those of its last answer. */
+  /** The edits as of the conversation's last answer. */
   readonly edits: Edits | undefined
 }
 

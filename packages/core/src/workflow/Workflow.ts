@@ -30,7 +30,7 @@ export interface Definition<Args, A, E, R, Provided, LayerError, Needed, Input =
 /** A named Effect that can be run, journaled and resumed. `R` is what its host must provide, and `Input` what its `args` decode. */
 export interface Workflow<in Args, out A, out E = never, out R = never, out Input = unknown> {
   readonly [TypeId]: typeof TypeId
-  /** Only a type. */
+  /** Carries the `Input` type. It has no value at run time. */
   readonly "~input"?: { readonly type: Input }
   readonly name: string
   readonly description: string

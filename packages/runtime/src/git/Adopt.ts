@@ -99,7 +99,7 @@ export const adopt = Effect.fnUntraced(function* (
   const ofKind = (...kinds: Array<string>) => lacking.filter(([name]) => kinds.includes(kindOf(name)))
   const refs = new Map<string, string>()
 
-  // Only the names of these say anything.
+  // A `kept` or `discarded` ref matters by its name alone, so one whose commit is incomplete can point at HEAD.
   for (const [name, id] of ofKind("kept", "discarded"))
     if (isNew(basename(name))) refs.set(name, broken.has(id) ? head.commit : id)
   for (const [name, id] of ofKind("held", "made", "onto", "received", ...(isWhole ? ["files"] : [])))

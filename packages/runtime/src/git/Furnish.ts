@@ -72,7 +72,7 @@ const configured = (
   return Effect.sync(() => (existsSync(source) ? [how === "link" ? link : copyOf(path, realPath(source))] : []))
 }
 
-/** The files but for those that merged edits have deleted, which the user's tree has until the edits land. */
+/** Leaves out the files that merged edits have deleted. The user's tree still has those until the edits land. */
 const stillThere = Effect.fnUntraced(function* (
   repository: Repository,
   start: Revision | Snapshot,

@@ -24,7 +24,7 @@ import { sweep } from "./Scratch.ts"
 import { endTenancy, readTenancy, type Tenancy } from "./Tenancy.ts"
 import { scratchFolder } from "./WorktreeRules.ts"
 
-// With the same name as its branch, a record is what git would take that name for.
+// These are under `tries/` and not `unfinished/`, where git would take a branch's short name to mean its record.
 const recordsOf = (run: string): string => `refs/convoke/${run}/tries/`
 const branchOf = (run: string, record: string): string => `convoke/${run}/unfinished/${basename(record)}`
 
@@ -44,7 +44,7 @@ const commitUnfinished = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Edits | undefined, WorkspaceError, Warnings> {
   const { worktree, run, call, label, goesOnFrom, isDropped } = tenancy
   const captured = yield* capture(tenancy)
-  // On its call's own branch, a worktree tells a clean-up after a kill that this branch can go.
+  // A worktree stays on its call's own branch. That tells the clean-up after a kill that the branch can go.
   if (!(yield* currentBranch(worktree)).startsWith(`convoke/${run}/`)) yield* releaseBranches(tenancy)
   const hold = (commit: string, ...others: Array<string>): GitEffect<undefined> =>
     Effect.as(updateRefs(worktree, [...holding(tenancy, commit, lostEdits(tenancy, [])), ...others]), undefined)

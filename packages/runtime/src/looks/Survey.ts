@@ -12,7 +12,7 @@ import type { Place } from "../host/Place.ts"
 import { ABSENT, digest, PRINT_LENGTH, printOf, stampOf } from "./Prints.ts"
 import { type GitIn, itemsOf, ripgrep } from "./Programs.ts"
 
-/** No file has these names. */
+/** Keys of what a survey knows besides files. They start with a slash, as no file's key does. */
 export const HEAD = "/head"
 const STATE = "/state"
 /** When the first survey began, and in which folder. */
@@ -189,7 +189,10 @@ export const makeSurvey = (place: Place, gitIn: GitIn, root: string, isLeftOut: 
       return listed === "" && upFrom(path).some((it) => known.has(IGNORED + it)) ? "ignored" : undefined
     })
 
-  /** Gives nothing where it takes a survey of all to tell, as of whether other bytes than those committed are a change. */
+  /**
+   * Surveys only these files. Gives nothing if that takes a full survey, as when git's filters may explain a
+   * difference.
+   */
   const surveySome = Effect.fnUntraced(function* (known: Known, paths: ReadonlyArray<string>) {
     const tree = yield* treeOf(known.get(HEAD))
     const delta: Record<string, string> = {}

@@ -43,7 +43,7 @@ export interface JudgedPaths {
   readonly replaced?: ReadonlyArray<string>
   /** Files that are added to, or changed where the agent quotes them. */
   readonly amended?: ReadonlyArray<string>
-  /** Whether it is a shell that writes those. */
+  /** Whether a shell's redirections, and not a file tool, write `replaced` and `amended`. */
   readonly redirects?: boolean
   /**
    * For a command line: whether it touches no file of the project but those in `read` and `written`, and those beneath
@@ -52,7 +52,7 @@ export interface JudgedPaths {
   readonly isComplete?: boolean
   /** Files that a command line's file commands and redirections can make or change. */
   readonly authored?: ReadonlyArray<string>
-  /** Files that they can make, change or remove. */
+  /** Files that those commands and redirections can make, change or remove. */
   readonly changed?: ReadonlyArray<string>
   /** Those in `authored` that will hold nothing but the agent's own work and what git could bring back. */
   readonly expendable?: ReadonlyArray<string>

@@ -149,7 +149,7 @@ export const expandLine = (line: Line, { start, look, isKnown }: Surroundings): 
   ): ReadonlyArray<Words> | undefined => {
     if (names.some(({ value }) => /^-|^[!(]$/.test(value))) return undefined
     if (step && !isKnown({ ...step, words: [...before, ANY_NAMES, ...after] })) return undefined
-    // The first goes in twice, since a command that lacks its pattern would take one for that.
+    // The first name goes in twice: a command such as grep may take one of them for its pattern.
     const some = inPlaceOf(at, [...names.slice(0, 1), ...names])
     return [
       [...inPlaceOf(at, before), ...after],

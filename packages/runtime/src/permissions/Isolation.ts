@@ -69,7 +69,7 @@ export const isolationOf = ({ folder, place, policy, isWorkflow }: Asker): Isola
   return { worktree, others, excludes, usersBranches: () => usersBranches(place, worktree) }
 }
 
-/** No rule lifts it. */
+/** Refuses a change outside the worktree. No allow rule lifts this refusal. */
 export const refuseLeaving = ({ worktree }: Isolation, why: string): Refusal =>
   refuse(`This agent is isolated in the worktree ${worktree}, and ${why}. Make your changes in the worktree.`)
 

@@ -29,7 +29,7 @@ export const withNested = (line: Line, home: string, depth = 3): Line => {
       return script === undefined ? [] : [withNested(parseLine(script, home, step.folders), home, depth - 1)]
     }),
   )
-  // Their words end at places in the script, not in the line.
+  // The positions of a nested script's words are in that script and not in the line, so they are dropped.
   const unplaced = (step: Step): Step => ({
     ...step,
     shown: false,

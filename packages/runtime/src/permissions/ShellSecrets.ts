@@ -57,7 +57,7 @@ const gitExposure = (asker: Asker, start: string, words: ReadonlyArray<ShellWord
   const excluded = noIndex
     ? nameGlobs(secrets).map((glob) => `:(exclude,glob)**/${glob}`)
     : secrets.map((path) => `:(exclude,literal,top)${Path.relative(root, path)}`)
-  // The first goes in twice, since a command that lacks its pattern would take one for that.
+  // The first argument goes in twice: a command such as grep may take one of them for its pattern.
   return { named, found: { secrets, args: [...excluded.slice(0, 1), ...excluded], after: words.at(-1) } }
 }
 

@@ -13,7 +13,7 @@ const LOCAL = new Set(
 export interface OffLimits {
   /** Whether a path is in another checkout, and is not one that the config links into worktrees. */
   readonly excludes: (path: string) => boolean
-  /** It asks git each time. */
+  /** The names of the user's branches. Each call starts a git process. */
   readonly usersBranches: () => ReadonlySet<string>
 }
 

@@ -29,7 +29,7 @@ export interface KeyedStart {
   readonly key: string
   readonly args: Schema.Json | undefined
   readonly storedArgs: Effect.Effect<Schema.Json | undefined, JournalError>
-  /** These two are run with the run's lock held. */
+  /** `begin` and `resume` are run with the run's lock held. */
   readonly begin: Opening
   readonly resume: Opening
   /** Starts and stores nothing. It is the only way to the workflow's own value, which JSON may not hold. */

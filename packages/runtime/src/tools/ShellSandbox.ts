@@ -71,7 +71,7 @@ const all = (access: Mount[1], paths: ReadonlyArray<string | undefined>): Array<
 /** What the checkouts of a repository share, but for its objects. The folder itself stays writable, for git's locks. */
 const SHARED_BY_CHECKOUTS = "HEAD index config packed-refs refs logs hooks info modules worktrees".split(" ")
 
-/** The parts of those that an isolated agent's commits and fetches need. */
+/** The shared git folders that an isolated agent's commits and fetches must write to. */
 const ownGitFolders = ({ worktree }: Isolation, shared: string): ReadonlyArray<string> => {
   const refs = ["refs/heads/convoke", "refs/remotes"].flatMap((name) => [
     join(shared, name),

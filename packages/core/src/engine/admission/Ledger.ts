@@ -139,7 +139,7 @@ const amountOf = (of: (unit: keyof Amount) => number): Amount => ({ output: of("
 const adapt = (known: Amount | undefined, seen: Amount): Amount =>
   amountOf((unit) => Math.max(seen[unit], 0.8 * (known?.[unit] ?? 0) + 0.2 * seen[unit]))
 
-/** So much more is set aside than a call seems to need: the estimate may be low, and a later stage may follow. */
+/** A call's estimated need is multiplied by this: the estimate may be low, and a later stage may follow. */
 const MARGIN = 2
 
 /** Sizes reservations, and admits calls while the budgets have room for them. */

@@ -83,7 +83,7 @@ export class Pacer {
         const wanted = budget.permitsFor(need)
         return wanted > 0 && setAside.has(budget) && setAside.get(budget)! + wanted > budget.left
       }
-      // An agent whose budget is spent goes on, to be told so.
+      // An agent whose budget is spent is not held back, so that it gets its refusal.
       const isHeld = tight.some(isShort) && !tight.some((budget) => budget.isSpent)
       if (entry.isHeld && !isHeld) freed.push(entry)
       entry.isHeld = isHeld

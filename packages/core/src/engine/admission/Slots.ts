@@ -28,7 +28,7 @@ export class Slots<A extends Applicant> {
     this.#lanes.get(lane)!.waiting.push(applicant)
   }
 
-  /** Gives a slot to the first in line, if there is one for it and it is that deep. */
+  /** Gives a free slot to the first call in line, if that call's `depth` is at least `leastDepth`. */
   admit(leastDepth = 0): A | undefined {
     if (this.#free === 0) return undefined
     let best: { readonly waiting: Heap<A>; taken: number } | undefined

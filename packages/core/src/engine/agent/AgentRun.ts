@@ -233,7 +233,7 @@ const converse = Effect.fnUntraced(function* (
     return blind ? recorder.stored : Effect.void
   })
   const endTry = (exit: Exit.Exit<unknown, BackendError | Recovery.Stall | Overdue>): void => {
-    // The agents that this one has held back are judged by what it cost.
+    // Updates the estimates first: the agents that waited for this one are admitted by them.
     if (Exit.isSuccess(exit)) {
       endTurn()
       return ledger.learnCall(likeness, usage())
@@ -300,9 +300,9 @@ const answer = Effect.fnUntraced(function* (
   const { backends, settings, earlierAnswers } = services
   const { named, thread, customTools } = planned.agent
   const route = yield* backends.route(named.backend, planned.model)
-  // Nothing here knows which model a worker would choose.
+  // An earlier answer can be taken only if the model is known, and a worker may choose its own.
   const isKnown = route.backend.announcesReads && !(route.backend.worksInCopy && route.model === undefined)
-  // Nor whether a tool of the workflow's own would still give what it gave.
+  // A call with custom tools takes no earlier answer, as those tools might now give something else.
   if (!earlierAnswers || !isKnown || customTools || thread || named.isolation?.from !== undefined)
     return yield* converse(services, planned, live, recover, route)
   const settled = [route.backend.name, route.model, named.effort ?? settings.effort, settings.readOnly]

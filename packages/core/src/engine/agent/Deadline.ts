@@ -14,13 +14,13 @@ export interface Deadline {
   readonly hold: () => () => void
 }
 
-/** How often a clock that stands just short of its limit is looked at. */
+/** The shortest sleep between two checks, for a clock that is stopped just short of its limit. */
 const LEAST_SLEEP_MS = 50
 
 export const make = (limitMs: number | undefined, now: () => number): Deadline => {
   let spent = 0
   let since = 0
-  /** Outside a try there is always one. */
+  /** The clock runs only while this is 0. It starts at 1, as no try has begun. */
   let holds = 1
   const change = (by: number): void => {
     if (holds === 0) spent += now() - since

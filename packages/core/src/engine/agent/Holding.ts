@@ -23,7 +23,7 @@ type Found = ReadonlyArray<Difference | undefined> | undefined
 /** Runs work once for all who ask, even if the first of them is stopped. */
 type Share = <A>(work: Effect.Effect<A>) => Effect.Effect<A>
 
-/** Those who come while a comparison is under way make up the next one, as many searches cost little more than one. */
+/** Calls that arrive during a comparison share the next one, as many searches cost little more than one. */
 const inBatches = (comparer: Effect.Effect<Comparer | undefined>, shared: Share): Check => {
   const turn = Semaphore.makeUnsafe(1)
   let next: { readonly looks: Array<Look>; readonly found: Effect.Effect<Found> } | undefined
@@ -46,7 +46,7 @@ export const make = ({ looks, evidence, ready, survey, fork }: Watcher): Holds =
     let fiber: Fiber.Fiber<A> | undefined
     return Effect.suspend(() => Fiber.join((fiber ??= fork(work))))
   }
-  /** What was seen after a call's request will do for it. */
+  /** Whether a survey or a look at that position is recent enough for a call: it came after the call's request. */
   const isFreshFor = (call: number, position = -1): boolean => position >= (evidence.requested.get(call) ?? Infinity)
 
   const slowLooks = new Map<string, { readonly position: number; readonly print: Effect.Effect<string | null> }>()

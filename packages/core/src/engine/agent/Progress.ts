@@ -21,7 +21,7 @@ export interface Progress {
   /** A try died where it could have written without the journal hearing of it. */
   mayHaveChanged: boolean
   worktree: Tenure | undefined
-  /** The call ended in a way that going on would only repeat. */
+  /** The call failed, and would only fail again if it went on from these turns. */
   isDeadEnd: boolean
 }
 
@@ -62,7 +62,7 @@ export const fold = (events: ReadonlyArray<RunEvent>): Progress => {
   for (const event of events) {
     const { entries, changes } = progress
     switch (event._tag) {
-      // What the agent read may be out of date, and so may a worktree. What it changed in place is still there.
+      // A stale agent loses its turns and any worktree. The list of what it changed in the working folder stays.
       case "CallRequested":
         if (event.stale) Object.assign(progress, { entries: [], isDeadEnd: progress.isDeadEnd || !!progress.worktree })
         break
@@ -127,7 +127,7 @@ export const fold = (events: ReadonlyArray<RunEvent>): Progress => {
         isBlind = false
         if (event.outcome._tag === "Succeeded") break
         const { reason } = event.outcome.failure
-        // A first rejection may be of a mistyped model. A second, with nothing done between, is of the conversation.
+        // One rejection may be due to a mistyped model. Two in a row mean that the conversation is at fault.
         progress.isDeadEnd ||= reason === "rejected" ? wasRejected : isDeadEnd(reason)
         wasRejected ||= reason === "rejected"
         break

@@ -79,7 +79,7 @@ export const make = (options: Options): Batches => {
   const apiOf = backends.batchApi ?? (() => Effect.fail(NO_API))
   const lines = new Map<string, Line<Entry>>()
   const endings = new WeakMap<Batch, Effect.Effect<Ending>>()
-  /** By call, the batch whose ending it has had. */
+  /** By call, the batch whose result that call has already been given. */
   const taken = new Map<number, Batch | undefined>()
   const submitting = new Set<Fiber.Fiber<unknown, unknown>>()
   const anyWaiting = Latch.makeUnsafe()
@@ -112,7 +112,7 @@ export const make = (options: Options): Batches => {
     }
     const ended = entries[0]!.ended
     yield* Effect.callback<void>((resume) =>
-      // In the same step, or an agent that starts again could see the batch and follow it a second time.
+      // Registers the batch as it is stored. Otherwise an agent that starts again could follow it a second time.
       recorder.commit(() => (endings.set(state.open.get(number)!, Deferred.await(ended)), resume(Effect.void))),
     )
     return { batch: state.open.get(number)!, entries }

@@ -31,7 +31,7 @@ export class Line<Entry extends { readonly bytes: number }> {
     return taken
   }
 
-  /** A batch has ended. If it was too large, this gives whether its requests can hope for more on another try. */
+  /** Notes that a batch has ended. Gives true if it was too large, and a smaller or later one might be accepted. */
   ended(taken: ReadonlyArray<Entry>, wasTooLarge: boolean): boolean {
     const bytes = taken.reduce((sum, entry) => sum + entry.bytes, 0)
     this.#sent -= bytes

@@ -346,7 +346,7 @@ export class Calls {
   #start(ticket: Ticket): void {
     const release = (): void => this.#slots.release(ticket)
     if (ticket.stage !== "queued" || !this.#isOpen(ticket)) return release()
-    // Replay is over, so a finished equal that nothing has claimed is this very effect.
+    // Replay is over. If an equal step has finished and no call has claimed it, this one must not run again.
     const done = ticket.operation.once ? this.#matcher.claimHappened(ticket.operation.hash) : undefined
     if (done) return this.#commit(ticket, done.result!.outcome, release, done.call)
     ticket.stage = "running"
@@ -386,7 +386,7 @@ export class Calls {
       idle: (wait) =>
         Effect.suspend(() => {
           if (this.#halt) {
-            // A backend may wait in a fiber of its own, whose end would not be the call's.
+            // Cuts the whole call: a backend may wait in a fiber of its own, and to interrupt that is not enough.
             this.#cut(ticket, "to start again")
             return Effect.interrupt
           }

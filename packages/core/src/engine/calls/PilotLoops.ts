@@ -19,7 +19,7 @@ export interface HeldLine {
   readonly waiting: number
   /** How its agents ended, by label, in the order of their calls. */
   readonly results: ReadonlyArray<readonly [string, Result.Result<unknown, string>]>
-  /** Its own calls, and those of the lines that follow it. */
+  /** The line's own calls, and the calls that later lines made from their results. */
   readonly calls: ReadonlyArray<number>
 }
 

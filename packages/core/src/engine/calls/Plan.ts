@@ -8,7 +8,7 @@ export interface Plan {
   readonly next: ReadonlyArray<{ readonly call: number; readonly kind: CallKind; readonly label: string }>
   /** Recorded agent calls behind those. Each runs again only if a new answer changes its prompt, or follows a write. */
   readonly atRisk: number
-  /** What those once cost, in US dollars. */
+  /** What the calls in `atRisk` once cost, in US dollars. */
   readonly usdAtRisk: number
   /** The labels of the recorded steps and questions behind those that a write or a new result would have run again. */
   readonly stepsAtRisk: ReadonlyArray<string>

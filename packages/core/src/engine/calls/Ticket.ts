@@ -12,7 +12,7 @@ export interface Ticket {
   readonly operation: Operation
   readonly site: Site | undefined
   readonly depth: number
-  /** As `depth`, but it counts only agents. */
+  /** How many agent calls lead up to this one. `depth` counts calls of every kind. */
   readonly agentsBefore: number
   readonly since: number
   /** Where the workflow stood when it made the request. */

@@ -29,7 +29,7 @@ interface Suspect {
 const matters = (kind: CallKind): boolean => kind !== "timer"
 
 export class Divergence {
-  /** By point, the calls that had begun. */
+  /** By `Trail.point`, the recorded calls that had begun, and so must be requested there again. */
   readonly #expected: Map<number | undefined, Array<CallRecord>>
   /** By hash, those of the points reached so far that have not been requested. */
   readonly #missing = new Map<string, CallRecord>()

@@ -9,7 +9,7 @@ import * as Usage from "../../run/Usage.ts"
 /** What one call has seen since it last started over. A call with none is a recorded fact, and is never checked. */
 export interface Sight {
   readonly looks: Array<Look>
-  /** Where it began to look. */
+  /** The position at which it started, or last started over. */
   readonly since: number
   /** Outside changes up to here no longer count against it. */
   checked: number
@@ -95,7 +95,7 @@ export class Evidence {
       case "Acted":
         return this.#acted(event)
       case "AnswerTaken": {
-        // Its looks were checked at some time since the request.
+        // The answer's looks were checked after this call's request, so only later changes count against it.
         const checked = this.requested.get(event.call) ?? position
         this.sights.delete(event.call)
         Object.assign(this.#sightOf(event.call), { usage: event.usage, checked, isWatched: true })
@@ -143,7 +143,7 @@ export class Evidence {
     for (const [path, value] of Object.entries(delta))
       if (value === null) this.known.delete(path)
       else this.known.set(path, value)
-    // An act that died made its changes in its own attempt.
+    // The changes of an act that was killed belong to the attempt in which it began, not the one that finds them.
     const attempt = this.acts.length > 0 ? lastAct.attempt : this.attempt
     for (const change of changes) this.changes.push({ ...change, position, attempt })
     if (changes.some(({ by, path }) => by && path !== GIT_STATE)) this.lastWrite = lastAct.position

@@ -56,7 +56,7 @@ export const run = Effect.fnUntraced(function* (
     const { call, kind, label } = verdict.record
     if (keeps(call) || action === "tell") {
       for (const index of altered) record({ _tag: "Looked", call, index, look: yield* looks.take(sight.looks[index]!) })
-      // Its answer did not come from these new looks.
+      // The answer did not come from these new looks, so no other run may take it on their strength.
       record({ _tag: "SawMore", call })
     }
     if (keeps(call)) continue

@@ -43,7 +43,7 @@ export interface CallRecord {
   hasBegun: boolean
   /** When a person was first asked, since the call was last set aside. */
   askedAt: number | undefined
-  /** That of a step with an idempotency key, once it has begun. */
+  /** The serial number in a step's idempotency key, once the step has begun. */
   serial: number | undefined
   /** The `version` of the latest attempt that asked for it, and its `point` and `basis` there. Format 1 has none. */
   version: string | undefined
@@ -159,7 +159,8 @@ export class History {
   #setAside(records: ReadonlyArray<CallRecord>): void {
     for (const record of records)
       Object.assign(record, { result: undefined, hasBegun: false, askedAt: undefined, since: this.attempt })
-    // An edit has removed the retry that made up for these failures. The call is to get that retry's result.
+    // An edit of the workflow has removed the retry that succeeded. Drops the failed records, so that the call claims
+    // that retry's result.
     const retries = new Set(records.flatMap(({ recoveredBy }) => recoveredBy ?? []))
     for (const { call, recoveredBy } of retries.size > 0 ? this.records() : [])
       if (recoveredBy && retries.has(recoveredBy) && this.#records.get(recoveredBy)?.result) this.#records.delete(call)

@@ -121,7 +121,7 @@ export const judge = Effect.fnUntraced(function* (
   const byOwn = yield* compare(files, own.length > 0 ? readers : [], own, ({ since }) => since)
   const sawLastWrite = ({ kind, paths, print }: Look): boolean =>
     kind === "file" && lastOwn.get(paths[0]!)?.after === print
-  /** The run has acted on what the call saw. */
+  /** Whether the run itself has since changed a file that the call looked at. */
   const isHistory = (sight: Sight): boolean =>
     (byOwn.get(sight) ?? []).some(
       (difference, at) => difference?.files.some((file) => isOwnSince(sight, file)) && !sawLastWrite(sight.looks[at]!),

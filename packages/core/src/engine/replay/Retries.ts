@@ -26,7 +26,7 @@ export const whyStuck = (history: History, { isLost }: Options): string | undefi
 
 interface Retries {
   readonly retry: Array<number>
-  /** The agents among them that must not go on from their turns, as one that has merely failed may. */
+  /** The agents in `retry` that start afresh. One that has merely failed may go on from its turns. */
   readonly afresh: Array<number>
 }
 

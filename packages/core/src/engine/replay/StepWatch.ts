@@ -2,7 +2,10 @@ import type * as Effect from "effect/Effect"
 import type { StepCall } from "../../workflow/Engine.ts"
 import type { Watcher } from "./Watcher.ts"
 
-/** Runs a step as a look, a landing or an opaque command. Any other is a recorded fact, whose changes are the run's own. */
+/**
+ * Runs a step, and records what it does to the files: a `look` step reads them, and a landing or a command acts on
+ * them. What any other step reads is unknown and never checked, and what it changes counts as the run's own change.
+ */
 export const watched = <A>(
   watcher: Watcher,
   call: number,

@@ -30,7 +30,7 @@ export interface Surveyor {
   readonly ready: Effect.Effect<void>
   /** Records the start of an act, and gives what to run at its end. */
   readonly begin: (act: Act, opaque?: true) => Effect.Effect<{ readonly end: Effect.Effect<void> }>
-  /** Call before a look. What it gives tells whether an act has been in flight since. */
+  /** Call before a look. The function that it gives tells whether an act has been in flight since. */
   readonly overlap: () => () => boolean
   /** Runs work that may change any file, at next to no cost, and without telling which call changed what. */
   readonly duringAny: <A, E, R>(work: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
@@ -48,7 +48,7 @@ interface OpenAct extends Act {
 }
 
 export const make = (looks: Looks, evidence: Evidence, recorder: Recorder, fork: Fork): Surveyor => {
-  // Those that died with an earlier attempt are over, and the next survey finds what they did.
+  // Acts that died with an earlier attempt are over, and the next survey finds what they did.
   const acts = new Set<OpenAct>(evidence.acts.map((act) => ({ ...act, users: 0 })))
   for (const { paths } of acts) looks.expectWrite?.(paths)
   const turn = Semaphore.makeUnsafe(1)

@@ -45,7 +45,7 @@ type End = (isCut: boolean) => Effect.Effect<void>
 
 const NOTHING_TO_END: End = () => Effect.void
 
-/** Stands for looks that may not have been recorded. */
+/** A look at the whole project, which matches nothing. It is recorded where some looks may have been missed. */
 const ANYTHING: Look = { kind: "step", paths: ["."], print: null }
 
 const inDoubt = (look: Look): Look => ({ ...look, print: null, parts: undefined })
@@ -109,7 +109,7 @@ export const make = (looks: Looks, evidence: Evidence, recorder: Recorder, fork:
     return Effect.succeed(NOTHING_TO_END)
   }
 
-  /** A copy of the files lacks the changes made since, and the looks were taken here, with them. */
+  /** The agent's copy lacks the changes made since it was taken, while its looks are taken of the real files. */
   const watchCopy = Effect.fnUntraced(function* ({ call, goesOn }: Watched) {
     yield* surveyor.survey
     const [since, first] = [evidence.changes.length, looksOf(call).length]

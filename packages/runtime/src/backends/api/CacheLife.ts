@@ -28,7 +28,7 @@ export class CacheLife {
     this.#gain -= Math.max(0, tokens) * (HOUR_WRITE - WRITE)
   }
 
-  /** A conversation makes its next request. The time that a batch took does say something of the next. */
+  /** Notes a conversation's next request. A gap that was spent in a batch is likely to come again, so it counts. */
   returned(previous: Visit, now: number, isBatched = false): void {
     const gap = now - previous.at
     if (gap <= SHORT_LIFE_MS) return

@@ -72,7 +72,7 @@ export const converse = Effect.fnUntraced(function* (
     const session = yield* start({ log, resumption, text, media, turnsLeft })
     return { ...session, firstTurn: Effect.tap(session.firstTurn, (reply) => (reply ? Effect.void : startOver)) }
   })
-  // Given the turns, this would have each new process start over.
+  // The turns are withheld, or `conversationOf` would have each new process start over.
   const processes = yield* conversationOf(request, { ...monitor, turns: undefined }, open)
 
   return {

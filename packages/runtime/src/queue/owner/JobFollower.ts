@@ -218,7 +218,7 @@ export const followJob = Effect.fnUntraced(function* (
     while (isWorking()) yield* unread.length > 0 ? hear : Effect.andThen(sent.wakeUp.await, readOn)
   })
 
-  /** For a worker that is silent, and may yet wake up. */
+  /** Takes the job from a worker that is silent and may yet wake up, and reads the rest of its log. */
   const shutOut = Effect.gen(function* () {
     yield* Effect.andThen(log.fence(sent.id), readOn)
     while (unread.length > 0) yield* hear

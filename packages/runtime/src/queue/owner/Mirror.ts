@@ -35,7 +35,7 @@ export interface Mirror {
   readonly store: (step: Step) => Effect.Effect<void, BackendError>
   /** The engine has turned the latest answer down. */
   readonly corrected: (text: string) => void
-  /** The words with which it did, if the agent has done nothing since. */
+  /** The engine's latest correction, if the agent has done nothing since. */
   readonly correction: () => string | undefined
   /** Writes to the call's folder the edits that it lacks. */
   readonly land: (awaitJournal?: AwaitJournal) => Effect.Effect<void, BackendError>

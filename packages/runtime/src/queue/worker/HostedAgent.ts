@@ -45,7 +45,7 @@ const reporter = ({ outbox, alive, beforeTurn, restart }: Line, job: QueueJob, a
     alive,
     waiting,
     willWrite: agentFolder.willWrite,
-    // Whether the files are stranded is known once the last checkpoint is made.
+    // Waits for the last checkpoint, which finds out whether the files can leave this worker.
     beforeTurn: Effect.flatMap(
       outbox.inTurn(Effect.void, () => undefined),
       () => beforeTurn(requests !== undefined && !isStranded),

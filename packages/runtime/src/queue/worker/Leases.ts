@@ -37,7 +37,7 @@ export interface Leases {
   readonly hold: (job: BossJob<unknown>) => Effect.Effect<Lease, never, Scope.Scope>
   readonly get: (id: string) => Lease | undefined
   readonly endAll: () => void
-  /** Asks the database first, as a resume may just have adopted them. */
+  /** How many agents have lost their owner. It asks the database, as a resume may just have adopted them. */
   readonly countOrphans: Effect.Effect<number, QueueError>
   /** Dismisses so many orphans, the oldest first. */
   readonly dismiss: (count: number) => void

@@ -222,7 +222,7 @@ export const make = (store: Store, project: string, place: Place, opening: Reado
       cached === null ? Effect.map(store.isOwned(id), (isOwned) => !isOwned) : Effect.succeed(true),
     )
     const isDue = Effect.fnUntraced(function* (run: Summary) {
-      // Most waiting runs are passed over here, unread.
+      // This rules out most waiting runs without reading their events.
       const mayBeDue =
         run.status === "interrupted" ||
         Date.parse(run.deadline ?? "") <= now ||

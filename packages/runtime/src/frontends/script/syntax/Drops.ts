@@ -38,7 +38,7 @@ const callsBehind = (node: AnyNode | null | undefined): ReadonlyArray<AnyNode> =
 export const findDrops = (tree: AnyNode): Drops => {
   const values: Array<AnyNode> = []
   const callbacks: Array<AnyNode> = []
-  // What the function of a `new Promise` starts, it ties to that promise by hand, as a timeout does.
+  // Calls inside a `new Promise(…)` are not dropped: that promise waits for them, as in a timeout.
   const tied = new Set<AnyNode>()
   let mayRace = false
   walk(tree, (node) => {

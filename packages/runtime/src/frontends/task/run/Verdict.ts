@@ -50,7 +50,7 @@ const readForm = (review: string): Verdict | undefined => {
   if (lines[rule] !== "---") return undefined
   const verdict = VERDICT.exec(lines[last]!)![1]!.toLowerCase()
 
-  // A line of text just above the rule is underlined by it, and no heading of ours.
+  // Counts only one-line headings: Markdown also takes the text just above a `---` for a heading.
   const headings = blocks
     .filter(({ kind, from, to }) => kind === "##" && to === from + 1 && from < rule)
     .map(({ text, from }) => ({ from, rank: TITLES.indexOf(squeeze(text).toLowerCase()) }))
