@@ -1,5 +1,5 @@
-/** Call numbers in `commit_index`, for a row with an attempt's start and for one that SQLite cannot parse. */
-export const [ATTEMPT_START, UNPARSED] = [0, -1]
+/** Call numbers in `commit_index`, for a row with an attempt's start, one that SQLite cannot parse, and a survey. */
+export const [ATTEMPT_START, UNPARSED, SURVEY] = [0, -1, -2]
 
 /**
  * Indexes `row`, a row of `commits`. `OR IGNORE` also skips the events of no call. JSON that is damaged, or nested too
@@ -7,7 +7,8 @@ export const [ATTEMPT_START, UNPARSED] = [0, -1]
  */
 const indexing = (row: string, from = ""): string =>
   `INSERT OR IGNORE INTO commit_index
-    SELECT ${row}.run, coalesce(value ->> 'call', iif(value ->> '_tag' = 'AttemptStarted', ${ATTEMPT_START}, NULL)), ${row}.seq
+    SELECT ${row}.run, coalesce(value ->> 'call',
+      CASE value ->> '_tag' WHEN 'AttemptStarted' THEN ${ATTEMPT_START} WHEN 'FilesSurveyed' THEN ${SURVEY} END), ${row}.seq
     FROM ${from} json_each(iif(json_valid(${row}.data), jsonb(${row}.data), '[{"call":${UNPARSED}}]'))`
 
 /**

@@ -22,7 +22,7 @@ import { type Sealed, withoutMeanings } from "../host/Masking.ts"
 import * as Bodies from "./Bodies.ts"
 import * as Database from "./Database.ts"
 import * as Inbox from "./Inbox.ts"
-import { ATTEMPT_START, UNPARSED } from "./Migrations.ts"
+import { ATTEMPT_START, SURVEY, UNPARSED } from "./Migrations.ts"
 import * as Ownership from "./Ownership.ts"
 
 /** A row of the list of runs. */
@@ -288,9 +288,7 @@ export const open = Effect.fnUntraced(function* (
         ),
       ),
     surveys: Effect.fnUntraced(function* (run) {
-      const rows = yield* select(sql`SELECT seq, crc, data FROM commits
-        WHERE run = ${run} AND instr(data, '"FilesSurveyed"') ORDER BY seq`)
-      const events = yield* Effect.forEach(rows, (row) => decode(run, row))
+      const events = yield* Effect.forEach(yield* rowsOf(run, SURVEY), (row) => decode(run, row))
       return events.flat().filter((event) => event._tag === "FilesSurveyed")
     }),
     own: (run) => Ownership.acquire(lockOf(run)),

@@ -233,7 +233,7 @@ const converse = Effect.fnUntraced(function* (
     return blind ? recorder.stored : Effect.void
   })
   const endTry = (exit: Exit.Exit<unknown, BackendError | Recovery.Stall | Overdue>): void => {
-    // Updates the estimates first: the agents that waited for this one are admitted by them.
+    // Learns what the call cost now, before the agents that waited for it are admitted by that estimate.
     if (Exit.isSuccess(exit)) {
       endTurn()
       return ledger.learnCall(likeness, usage())

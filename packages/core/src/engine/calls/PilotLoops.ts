@@ -19,7 +19,7 @@ export interface HeldLine {
   readonly waiting: number
   /** How its agents ended, by label, in the order of their calls. */
   readonly results: ReadonlyArray<readonly [string, Result.Result<unknown, string>]>
-  /** The line's own calls, and the calls that later lines made from their results. */
+  /** The calls of this line, and of the later lines up to the next that has agents waiting. */
   readonly calls: ReadonlyArray<number>
 }
 
