@@ -7,7 +7,7 @@ import * as Command from "effect/cli/Command"
 import * as GlobalFlag from "effect/cli/GlobalFlag"
 import * as Effect from "effect/Effect"
 import packageJson from "../package.json" with { type: "json" }
-import { keepHeapSmall } from "./terminal/Heap.ts"
+import { keepHeapSmall } from "./terminal/HeapGrowth.ts"
 import { commandName } from "./terminal/Invocation.ts"
 import { withLogging } from "./terminal/Logging.ts"
 import { exitWith, flush, say, writeJson } from "./terminal/Output.ts"

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest"
-import { Line } from "../src/engine/batch/Line.ts"
+import { BatchQueue } from "../src/engine/batch/BatchQueue.ts"
 
 const lineOf = (sizes: Array<number>) => {
-  const line = new Line({ mostRequests: 3, mostBytes: 100 })
+  const line = new BatchQueue({ mostRequests: 3, mostBytes: 100 })
   for (const bytes of sizes) line.waiting.add({ bytes })
   return line
 }

@@ -2,14 +2,14 @@ import { Runs } from "@convoke/runtime"
 import * as Effect from "effect/Effect"
 import { commandFor } from "../terminal/Invocation.ts"
 import { runsLayer } from "../terminal/Layers.ts"
-import { confirm, type Target } from "./shared/Steering.ts"
+import { confirm, type RunTarget } from "./shared/SendControl.ts"
 
 export const handler = Effect.fnUntraced(function* ({
   run,
   value,
   call,
   json,
-}: Target & { readonly value: ReadonlyArray<string>; readonly call: number | undefined }) {
+}: RunTarget & { readonly value: ReadonlyArray<string>; readonly call: number | undefined }) {
   const { id, state } = yield* (yield* Runs).answer(run, value.join(" "), call)
   confirm(
     id,

@@ -6,7 +6,7 @@ import {
   keepScript,
   planOutput,
   readWorkflowText,
-  type Request,
+  type AuthorRequest,
   writeFile,
 } from "@convoke/runtime/authoring"
 import { type Place, reject } from "@convoke/runtime/host"
@@ -50,9 +50,11 @@ interface Progress {
 }
 
 /** The next run of the authoring workflow. */
-type Writing = { readonly _tag: "Start"; readonly request: Request } | { readonly _tag: "Resume"; readonly run: string }
+type Writing =
+  | { readonly _tag: "Start"; readonly request: AuthorRequest }
+  | { readonly _tag: "Resume"; readonly run: string }
 
-const start = (request: Request): Writing => ({ _tag: "Start", request })
+const start = (request: AuthorRequest): Writing => ({ _tag: "Start", request })
 
 const MOST_WORKFLOWS = 5
 
@@ -77,7 +79,7 @@ const finishWith = ({ flags, reports, script }: Progress, report: Report): void 
     })
 }
 
-const requestOf = Effect.fnUntraced(function* (flags: DoFlags): Effect.fn.Return<Request, Rejected, Place> {
+const requestOf = Effect.fnUntraced(function* (flags: DoFlags): Effect.fn.Return<AuthorRequest, Rejected, Place> {
   const task = flags.words.join(" ").trim()
   if (task === "") return yield* reject(`Say what you want done, as in: ${commandName} do "find every ignored error"`)
   const from = flags.from === undefined ? undefined : yield* readWorkflowText(flags.from)
@@ -107,7 +109,7 @@ const write = Effect.fnUntraced(function* (progress: Progress, given: Writing) {
     : runs.start(workflow, { ...options, args: JSON.parse(JSON.stringify(given.request)) })
   const report = yield* supervise(run, given._tag === "Resume" ? "Resuming" : "Starting")
   charge(progress, run, report)
-  const request = run.attempt.state.started?.args as Request
+  const request = run.attempt.state.started?.args as AuthorRequest
   const authored = report.result as Authored | null
   if (report.status === "completed" && authored && !report.dryRun) return { request, authored, report }
 

@@ -1,3 +1,3 @@
-import { onCall } from "./shared/Steering.ts"
+import { onCall } from "./shared/SendControl.ts"
 
 export const handler = onCall("Retry", "starts again")

@@ -5,9 +5,9 @@ import { batchCount } from "../reports/BatchLines.ts"
 import { commandFor } from "../terminal/Invocation.ts"
 import { runsLayer } from "../terminal/Layers.ts"
 import { say, warningLine } from "../terminal/Output.ts"
-import { confirm, type Target } from "./shared/Steering.ts"
+import { confirm, type RunTarget } from "./shared/SendControl.ts"
 
-export const handler = Effect.fnUntraced(function* ({ run, json }: Target) {
+export const handler = Effect.fnUntraced(function* ({ run, json }: RunTarget) {
   const runs = yield* Runs
   const { id, state: before } = yield* runs.control(run, { _tag: "Stop" })
   yield* Stream.runDrain(runs.follow(id, { outline: true }))

@@ -3,7 +3,7 @@ import type { ResumeOptions, Run } from "@convoke/runtime"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
-import { doubtLines, doubtsOf } from "../reports/Plan.ts"
+import { doubtLines, doubtsOf } from "../reports/ResumePlan.ts"
 import { say } from "../terminal/Output.ts"
 import { discardTypeAhead, readLine } from "../terminal/Prompt.ts"
 

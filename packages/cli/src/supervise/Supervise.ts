@@ -2,7 +2,7 @@
 import { RunState } from "@convoke/core/engine"
 import { type Report, type Run, Runs, type StartOptions } from "@convoke/runtime"
 import * as Effect from "effect/Effect"
-import * as Progress from "../reports/Progress.ts"
+import * as Progress from "../reports/LiveProgress.ts"
 import { sampledResults } from "../reports/SampleLines.ts"
 import { summaryOf } from "../reports/Summary.ts"
 import { commandFor } from "../terminal/Invocation.ts"

@@ -2,7 +2,7 @@
 import type { RunState } from "@convoke/core/engine"
 import { costOf, count, duration, oneLine, plain } from "../terminal/Text.ts"
 import { bindings } from "./Keys.ts"
-import { clip, type Column, dotted, grid, type Line, spread, wrap } from "./Layout.ts"
+import { clip, type Column, dotted, grid, type StyledLine, spread, wrap } from "./Layout.ts"
 import * as Model from "./Model.ts"
 import * as Tables from "./Tables.ts"
 import { callText, diffText, logText, outcomeText, requestText, trustText } from "./Texts.ts"
@@ -14,14 +14,14 @@ export interface Size {
 
 /** The lines of a page that are in sight, and which part of it they are. */
 interface Body {
-  readonly lines: ReadonlyArray<Line>
+  readonly lines: ReadonlyArray<StyledLine>
   readonly place?: string | undefined
 }
 
 const MOST_NOTICE_LINES = 5
 const MOST_LOG_LINES = 4
 
-const indented = (line: Line): Line => [["  "], ...line]
+const indented = (line: StyledLine): StyledLine => [["  "], ...line]
 
 const crumb = (page: Model.Page, run: Model.OpenRun): string => {
   switch (page.kind) {
@@ -44,7 +44,7 @@ const crumb = (page: Model.Page, run: Model.OpenRun): string => {
   }
 }
 
-const totals = ({ state, digest }: Model.OpenRun): Line => {
+const totals = ({ state, digest }: Model.OpenRun): StyledLine => {
   const { total, done, failed, running, reused } = digest.all.agents
   const { maxUsd, budget } = state.started?.limits ?? {}
   return dotted([
@@ -59,7 +59,7 @@ const totals = ({ state, digest }: Model.OpenRun): Line => {
   ])
 }
 
-const callFacts = (call: RunState.CallState, state: RunState.RunState, now: number): Array<Line> => [
+const callFacts = (call: RunState.CallState, state: RunState.RunState, now: number): Array<StyledLine> => [
   dotted([
     [`call ${call.id}`],
     Tables.callBadge(call, now),
@@ -72,18 +72,18 @@ const callFacts = (call: RunState.CallState, state: RunState.RunState, now: numb
 ]
 
 /** Why the run is not going as fast as it could, or at all. */
-const holdUp = ({ state, digest: { waits, shortfalls } }: Model.OpenRun, columns: number): Array<Line> => {
+const holdUp = ({ state, digest: { waits, shortfalls } }: Model.OpenRun, columns: number): Array<StyledLine> => {
   const text = shortfalls.join(" ") || (waits.length === 0 ? "" : `Waiting: ${waits.join(" · ")}`)
   return wrap(oneLine(text, 2 * columns), columns, { style: state.status === "failed" ? "red" : "yellow" }).slice(0, 2)
 }
 
-const header = (model: Model.Model, columns: number, now: number): Array<Line> => {
+const header = (model: Model.Model, columns: number, now: number): Array<StyledLine> => {
   const { run } = model
-  const brand: Line = [["convoke", ["bold", "magenta"]]]
+  const brand: StyledLine = [["convoke", ["bold", "magenta"]]]
   if (run === undefined) return [[...brand, [" › ", "dim"], ["Runs", "bold"]]]
   const { status, paused, started, earlierMs, endedAt = now } = run.state
   const page = Model.current(model)
-  const path = [...new Set([model.pages[1]!, page])].flatMap((one): Line => [
+  const path = [...new Set([model.pages[1]!, page])].flatMap((one): StyledLine => [
     [" › ", "dim"],
     [crumb(one, run), one === page ? "bold" : undefined],
   ])
@@ -108,7 +108,7 @@ const table = <Row>(
   const { heading, row } = grid(columns, size.columns - 2)
   const room = Math.max(1, size.rows - 1)
   page.top = Math.max(0, page.at - room + 1, Math.min(page.top, page.at, rows.length - room))
-  const chosen = (line: Line): Line => [
+  const chosen = (line: StyledLine): StyledLine => [
     ["❯ ", ["bold", "magenta"]],
     ...line.map(([text, style]) => [text, style === undefined || style === "dim" ? "bold" : style] as const),
   ]
@@ -121,7 +121,7 @@ const table = <Row>(
   }
 }
 
-const scrolled = (page: Model.Position, lines: ReadonlyArray<Line>, { rows }: Size): Body => {
+const scrolled = (page: Model.Position, lines: ReadonlyArray<StyledLine>, { rows }: Size): Body => {
   page.lastTop = Math.max(0, lines.length - rows)
   const top = Math.min(page.top, page.lastTop)
   const place = page.lastTop > 0 ? `lines ${top + 1}-${top + rows} of ${lines.length}` : undefined
@@ -129,7 +129,7 @@ const scrolled = (page: Model.Position, lines: ReadonlyArray<Line>, { rows }: Si
 }
 
 /** Fills the room under the phases with what is happening now, or with the result. */
-const glance = (run: Model.OpenRun, { columns, rows }: Size, now: number): Array<Line> => {
+const glance = (run: Model.OpenRun, { columns, rows }: Size, now: number): Array<StyledLine> => {
   if (run.state.status !== "running")
     return [
       [],
@@ -137,7 +137,7 @@ const glance = (run: Model.OpenRun, { columns, rows }: Size, now: number): Array
         .slice(0, rows)
         .map(indented),
     ]
-  const titled = (title: string, lines: ReadonlyArray<Line>): Array<Line> =>
+  const titled = (title: string, lines: ReadonlyArray<StyledLine>): Array<StyledLine> =>
     lines.length === 0 ? [] : [[], indented([[title, "dim"]]), ...lines.map(indented)]
   const log = titled("LOG", logText(run, Math.max(1, Math.min(MOST_LOG_LINES, Math.floor(rows / 5)))))
   const brief = Tables.callColumns(run.state, now).filter(({ title }) => !/CALL|TOKENS|COST/.test(title))
@@ -180,21 +180,21 @@ const body = (model: Model.Model, size: Size, now: number): Body => {
   }
 }
 
-const needs = ([first, ...rest]: ReadonlyArray<RunState.CallState>, columns: number): Array<Line> => {
+const needs = ([first, ...rest]: ReadonlyArray<RunState.CallState>, columns: number): Array<StyledLine> => {
   if (first === undefined) return []
   const { asking, label } = first
   const what = asking ? `${oneLine(label, 30)} asks to use ${oneLine(asking.tool)}` : oneLine(label, 200)
-  const others: Line = rest.length > 0 ? [[`and ${rest.length} more`, "yellow"]] : []
+  const others: StyledLine = rest.length > 0 ? [[`and ${rest.length} more`, "yellow"]] : []
   return [spread([["◆ Needs you: ", ["bold", "yellow"]], [what]], others, columns)]
 }
 
-const footer = (model: Model.Model, columns: number): Array<Line> => {
+const footer = (model: Model.Model, columns: number): Array<StyledLine> => {
   const { dialog, notice, run } = model
   const page = Model.current(model)
   const message = dialog ?? notice
   const style = dialog ? "bold" : notice?.isError ? "red" : "green"
   const typing = page.kind === "request" && !page.asking
-  const hints = bindings(model).flatMap(([key, hint], at): Line => [
+  const hints = bindings(model).flatMap(([key, hint], at): StyledLine => [
     [at === 0 ? "" : "  "],
     [key, "cyan"],
     [` ${hint}`],
@@ -207,12 +207,12 @@ const footer = (model: Model.Model, columns: number): Array<Line> => {
   ]
 }
 
-const rule = (columns: number, label?: string): Line => [
+const rule = (columns: number, label?: string): StyledLine => [
   [(label === undefined ? "" : ` ${label} ──`).padStart(columns, "─"), "dim"],
 ]
 
 /** Draws the model, and records in it how many lines were in sight, which the scrolling keys need. */
-export const frame = (model: Model.Model, size: Size, now: number): Array<Line> => {
+export const frame = (model: Model.Model, size: Size, now: number): Array<StyledLine> => {
   const columns = Math.max(1, size.columns - 2)
   const [above, below] = [header(model, columns, now), footer(model, columns)]
   const rows = Math.max(1, size.rows - above.length - below.length - 2)

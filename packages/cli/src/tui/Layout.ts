@@ -4,19 +4,19 @@ import { displayWidth, fit } from "../terminal/Text.ts"
 
 export type Style = Parameters<Paint>[0]
 export type Span = readonly [text: string, style?: Style | undefined]
-export type Line = ReadonlyArray<Span>
+export type StyledLine = ReadonlyArray<Span>
 
 /** Text that is safe to cut anywhere. Any other needs a segmenter, which is slow for a long answer. */
 const ASCII = /^[ -~]*$/
 const graphemes = new Intl.Segmenter()
 
-const lengthOf = (line: Line): number => line.reduce((sum, [text]) => sum + displayWidth(text), 0)
+const lengthOf = (line: StyledLine): number => line.reduce((sum, [text]) => sum + displayWidth(text), 0)
 const gap = (columns: number): string => " ".repeat(Math.max(0, columns))
 
 /** Cuts a line to a number of columns. */
-export const clip = (line: Line, columns: number): Line => {
+export const clip = (line: StyledLine, columns: number): StyledLine => {
   let room = columns
-  return line.flatMap(([text, style]): Line => {
+  return line.flatMap(([text, style]): StyledLine => {
     const shown = displayWidth(text) <= room ? text : room > 0 ? fit(text, room) : ""
     room = shown === text ? room - displayWidth(text) : 0
     return shown === "" ? [] : [[shown, style]]
@@ -24,14 +24,14 @@ export const clip = (line: Line, columns: number): Line => {
 }
 
 /** Sets one line at the left edge and another at the right. If both do not fit, the left one is cut. */
-export const spread = (left: Line, right: Line, columns: number): Line => {
+export const spread = (left: StyledLine, right: StyledLine, columns: number): StyledLine => {
   const kept = clip(left, columns - lengthOf(right) - 2)
   return [...kept, [gap(columns - lengthOf(kept) - lengthOf(right))], ...right]
 }
 
 /** Joins the parts that are present, with a dot between them. */
-export const dotted = (parts: ReadonlyArray<Span | false>): Line =>
-  parts.filter((part) => part !== false).flatMap((part, at): Line => (at === 0 ? [part] : [[" · ", "dim"], part]))
+export const dotted = (parts: ReadonlyArray<Span | false>): StyledLine =>
+  parts.filter((part) => part !== false).flatMap((part, at): StyledLine => (at === 0 ? [part] : [[" · ", "dim"], part]))
 
 /** The longest start of a text that fits. It has at least one character. */
 const head = (text: string, columns: number): string => {
@@ -69,8 +69,8 @@ export const wrap = (
     most = Infinity,
     more = "…",
   }: { readonly style?: Style; readonly most?: number; readonly more?: string } = {},
-): Array<Line> => {
-  const lines = Array.from(folded(text, columns).take(most + 1), (line): Line => [[line, style]])
+): Array<StyledLine> => {
+  const lines = Array.from(folded(text, columns).take(most + 1), (line): StyledLine => [[line, style]])
   return lines.length > most ? [...lines.slice(0, most - 1), [[more, "dim"]]] : lines
 }
 
@@ -82,7 +82,7 @@ export interface Column<Row> {
   readonly right?: boolean
   /** It is left out of a table narrower than this. */
   readonly from?: number
-  readonly cell: (row: Row) => Line
+  readonly cell: (row: Row) => StyledLine
 }
 
 const WIDEST_SHARE = 60
@@ -91,12 +91,12 @@ const WIDEST_SHARE = 60
 export const grid = <Row>(
   all: ReadonlyArray<Column<Row>>,
   columns: number,
-): { readonly heading: Line; readonly row: (row: Row) => Line } => {
+): { readonly heading: StyledLine; readonly row: (row: Row) => StyledLine } => {
   const shown = all.filter(({ from = 0 }) => columns >= from)
   const spare = shown.reduce((left, { width = 0 }) => left - width - 2, columns + 2)
   const share = Math.floor(spare / shown.filter(({ width }) => width === undefined).length)
-  const lay = (cellOf: (column: Column<Row>) => Line): Line =>
-    shown.flatMap((column, at): Line => {
+  const lay = (cellOf: (column: Column<Row>) => StyledLine): StyledLine =>
+    shown.flatMap((column, at): StyledLine => {
       const width = column.width ?? Math.max(8, Math.min(share, WIDEST_SHARE))
       const cell = clip(cellOf(column), width)
       const padding: Span = [gap(width - lengthOf(cell))]

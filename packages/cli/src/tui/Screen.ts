@@ -5,7 +5,7 @@ import { emitKeypressEvents, type Interface, type Key as Keypress } from "node:r
 import { paintOut } from "../terminal/Output.ts"
 import type { Size } from "./Frame.ts"
 import type { Key } from "./Keys.ts"
-import type { Line } from "./Layout.ts"
+import type { StyledLine } from "./Layout.ts"
 
 /** The alternate screen, with no cursor, no wrapping, and marks around pasted text. */
 const ENTER = "\u001b[?1049h\u001b[?25l\u001b[?7l\u001b[?2004h"
@@ -22,7 +22,7 @@ export interface Listeners {
 }
 
 /** Draws a frame of the terminal's size, and writes only the lines that have changed. */
-export type Draw = (frameOf: (size: Size) => ReadonlyArray<Line>) => void
+export type Draw = (frameOf: (size: Size) => ReadonlyArray<StyledLine>) => void
 
 /** Pasted text is one key, so that none of its letters is taken for a command. */
 const decoder = (onKey: Listeners["onKey"]): ((typed: string | undefined, keypress: Keypress) => void) => {

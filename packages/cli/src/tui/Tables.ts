@@ -6,7 +6,7 @@ import { listedStatus, timeTaken } from "../reports/Standing.ts"
 import { whyWaiting } from "../reports/Waiting.ts"
 import { costOf, count, dollars, duration, oneLine, spinner, tokens } from "../terminal/Text.ts"
 import type { Group } from "./Digest.ts"
-import { type Column, dotted, type Line, type Span, type Style } from "./Layout.ts"
+import { type Column, dotted, type StyledLine, type Span, type Style } from "./Layout.ts"
 
 const BAR_WIDTH = 12
 
@@ -47,7 +47,7 @@ export const timeOf = ({ startedAt, endedAt }: RunState.CallState, now: number):
   startedAt === undefined ? "" : duration(Math.max(0, (endedAt ?? now) - startedAt))
 
 /** What a call is doing, what it waits for, or why it failed. */
-export const activity = (call: RunState.CallState, state: RunState.RunState, now: number): Line => {
+export const activity = (call: RunState.CallState, state: RunState.RunState, now: number): StyledLine => {
   // The status beside it already says that it waits.
   const why = whyWaiting(call, state, now)?.replace(/^waiting /, "")
   const style = call.status === "failed" ? "red" : call.status === "waiting" ? "yellow" : "dim"
@@ -95,7 +95,7 @@ export const runColumns = (now: number): Array<Column<Summary>> => [
   { title: "PROJECT", width: 12, from: 76, cell: ({ project }) => [[oneLine(basename(project)), "dim"]] },
 ]
 
-const bar = ({ agents: { total, done, failed, running } }: Group): Line => {
+const bar = ({ agents: { total, done, failed, running } }: Group): StyledLine => {
   const cells = (calls: number): number => (total === 0 ? 0 : Math.floor((BAR_WIDTH * calls) / total))
   const [good, ended, begun] = [cells(done), cells(done + failed), cells(done + failed + running)]
   return [

@@ -10,7 +10,7 @@ import { summaryOf } from "../reports/Summary.ts"
 import { transcript } from "../reports/Transcript.ts"
 import { commandFor } from "../terminal/Invocation.ts"
 import { jsonText, oneLine, plain, valueText } from "../terminal/Text.ts"
-import { type Line, type Style, wrap } from "./Layout.ts"
+import { type StyledLine, type Style, wrap } from "./Layout.ts"
 import type { OpenRun, PageOf } from "./Model.ts"
 
 /** A value may be 16 MB long, which nobody scrolls through. */
@@ -28,10 +28,14 @@ const TITLES: Partial<Record<RunEvent["_tag"], Style>> = {
   ToolEnded: "dim",
 }
 
-const laidOut = new WeakMap<object, { readonly variant: string; readonly lines: ReadonlyArray<Line> }>()
+const laidOut = new WeakMap<object, { readonly variant: string; readonly lines: ReadonlyArray<StyledLine> }>()
 
 /** Wraps once for each thing and width, and not for each frame. */
-const remembered = (owner: object, variant: string, lay: () => ReadonlyArray<Line>): ReadonlyArray<Line> => {
+const remembered = (
+  owner: object,
+  variant: string,
+  lay: () => ReadonlyArray<StyledLine>,
+): ReadonlyArray<StyledLine> => {
   if (laidOut.get(owner)?.variant !== variant) laidOut.set(owner, { variant, lines: lay() })
   return laidOut.get(owner)!.lines
 }
@@ -40,7 +44,11 @@ const eventsOf = ({ detail }: OpenRun, call: number): ReadonlyArray<RunEvent> =>
   detail?.call === call ? detail.events : []
 
 /** A call's prompt, tools and answer. What tools take and give is folded, unless the page is expanded. */
-export const callText = ({ call, expanded }: PageOf<"call">, run: OpenRun, columns: number): ReadonlyArray<Line> =>
+export const callText = (
+  { call, expanded }: PageOf<"call">,
+  run: OpenRun,
+  columns: number,
+): ReadonlyArray<StyledLine> =>
   eventsOf(run, call).flatMap((event) =>
     remembered(event, `${columns} ${expanded}`, () => {
       const isFolded = !expanded && (event._tag === "ToolStarted" || event._tag === "ToolEnded")
@@ -55,13 +63,13 @@ export const callText = ({ call, expanded }: PageOf<"call">, run: OpenRun, colum
     }),
   )
 
-const section = (title: string, lines: ReadonlyArray<Line>): ReadonlyArray<Line> =>
+const section = (title: string, lines: ReadonlyArray<StyledLine>): ReadonlyArray<StyledLine> =>
   lines.length === 0 ? [] : [[[title, "bold"]], ...lines, []]
 
 const NOTE_STYLES = { log: undefined, warning: "yellow", problem: "red" } as const
 
 /** The newest lines of the log, warnings and problems among them. */
-export const logText = ({ state }: OpenRun, most: number): Array<Line> =>
+export const logText = ({ state }: OpenRun, most: number): Array<StyledLine> =>
   state.notes.slice(-most).map(({ level, text }) => [[oneLine(text, 300), NOTE_STYLES[level]]])
 
 /** A value with its fields under their names, and its text as text. */
@@ -78,7 +86,7 @@ const outlineOf = (value: unknown): string => {
 }
 
 /** A run's result, summary and log. */
-export const outcomeText = (run: OpenRun, columns: number): ReadonlyArray<Line> =>
+export const outcomeText = (run: OpenRun, columns: number): ReadonlyArray<StyledLine> =>
   remembered(run.digest, `${columns} ${run.edits.unmerged.length} ${run.edits.unfinished.length}`, () => {
     const { id, state } = run
     const more = `… the rest: ${commandFor("show", id)}`
@@ -110,7 +118,7 @@ export const outcomeText = (run: OpenRun, columns: number): ReadonlyArray<Line> 
   })
 
 /** What a run or a call changed. */
-export const diffText = (page: PageOf<"diff">, { id }: OpenRun, columns: number): ReadonlyArray<Line> =>
+export const diffText = (page: PageOf<"diff">, { id }: OpenRun, columns: number): ReadonlyArray<StyledLine> =>
   remembered(page, `${columns}`, () => {
     const { patch, isCut, warnings } = page.diff
     const rest = `… the rest: ${commandFor("diff", id, ...(page.of === undefined ? [] : [String(page.of)]))}`
@@ -122,7 +130,7 @@ export const diffText = (page: PageOf<"diff">, { id }: OpenRun, columns: number)
   })
 
 /** The whole of a request to a person. It is never cut short, so that nobody approves what they have not seen. */
-export const requestText = (page: PageOf<"request">, run: OpenRun, columns: number): ReadonlyArray<Line> => {
+export const requestText = (page: PageOf<"request">, run: OpenRun, columns: number): ReadonlyArray<StyledLine> => {
   const { asking, call } = page
   const label = plain(run.state.calls.get(call)?.label ?? "")
   const events = eventsOf(run, call)
@@ -142,7 +150,7 @@ export const requestText = (page: PageOf<"request">, run: OpenRun, columns: numb
 }
 
 /** What the project's own files ask for, in full. */
-export const trustText = ({ grants }: PageOf<"trust">, columns: number): ReadonlyArray<Line> =>
+export const trustText = ({ grants }: PageOf<"trust">, columns: number): ReadonlyArray<StyledLine> =>
   section(
     "This project's own files ask to:",
     grants.flatMap((grant) => wrap(`  ${plain(grant).replaceAll("\n", "\\n")}`, columns)),

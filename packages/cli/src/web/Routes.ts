@@ -10,7 +10,7 @@ import * as Stream from "effect/Stream"
 import { higherCeilings } from "../reports/Ceilings.ts"
 import { shownDiff } from "../reports/ShownDiff.ts"
 import { resumeDetached, type Resumption } from "../supervise/Detach.ts"
-import { outline, withoutFinishedTurns } from "./Outline.ts"
+import { outline, withoutFinishedTurns } from "./EventOutline.ts"
 import type { Action, Batch } from "./Wire.ts"
 
 const MOST_RUNS = 200

@@ -6,10 +6,10 @@ import * as Fiber from "effect/Fiber"
 import * as Stream from "effect/Stream"
 import * as TestClock from "effect/testing/TestClock"
 import * as fc from "fast-check"
-import { withoutFinishedTurns } from "../../src/web/Outline.ts"
+import { withoutFinishedTurns } from "../../src/web/EventOutline.ts"
 import * as History from "../../src/web/page/History.ts"
-import { barAt, barsOf, stripsOf } from "../../src/web/page/Layout.ts"
 import { hasMark, rowsOf } from "../../src/web/page/Rows.ts"
+import { barAt, barsOf, stripsOf } from "../../src/web/page/TimelineLayout.ts"
 
 /** An agent that takes so many seconds. */
 const work = (phase: string, label: string, seconds: number) => agent(`${seconds} ${label}`, { label, phase })

@@ -3,7 +3,7 @@ import * as Result from "effect/Result"
 import { isAlias, isMap, isScalar, isSeq, LineCounter, type Pair, type ParsedNode, parseDocument } from "yaml"
 
 /** A value and the line of its key, or its own if it has no key. */
-export interface Entry {
+export interface YamlEntry {
   readonly line: number
   readonly value: Value
 }
@@ -11,10 +11,10 @@ export interface Entry {
 /** A YAML value. A scalar's `text` is as written, so `1.0` stays `1.0`. */
 export type Value =
   | { readonly kind: "scalar"; readonly text: string; readonly typed: string | number | boolean | null }
-  | { readonly kind: "list"; readonly items: ReadonlyArray<Entry> }
+  | { readonly kind: "list"; readonly items: ReadonlyArray<YamlEntry> }
   | {
       readonly kind: "map"
-      readonly entries: ReadonlyMap<string, Entry>
+      readonly entries: ReadonlyMap<string, YamlEntry>
       readonly repeats: ReadonlyArray<{ readonly key: string; readonly line: number }>
     }
 
@@ -46,7 +46,7 @@ export const parseYaml = (text: string, firstLine = 1): Result.Result<Value, Yam
   let size = 0
 
   const mapOf = (pairs: ReadonlyArray<Pair<ParsedNode, ParsedNode | null>>, depth: number): Value => {
-    const entries = new Map<string, Entry>()
+    const entries = new Map<string, YamlEntry>()
     const repeats: Array<{ key: string; line: number }> = []
     const merged: Array<Value> = []
     for (const pair of pairs) {

@@ -4,9 +4,9 @@ import { ANTHROPIC_MODELS } from "@earendil-works/pi-ai/providers/anthropic.mode
 import { anthropicId, plainName, undated } from "./ModelNames.ts"
 
 /** A model's limits, abilities and prices. */
-export type Entry = Model<"anthropic-messages">
+export type CatalogEntry = Model<"anthropic-messages">
 
-const entries = new Map<string, Entry>(Object.entries(ANTHROPIC_MODELS))
+const entries = new Map<string, CatalogEntry>(Object.entries(ANTHROPIC_MODELS))
 
 const newestByTier = new Map<string, { readonly id: string; readonly version: number }>()
 for (const id of entries.keys()) {
@@ -19,7 +19,7 @@ for (const id of entries.keys()) {
 export const newestOf = (tier: string): string | undefined => newestByTier.get(plainName(tier))?.id
 
 /** The entry for a tier or an id, dated or not, on any platform. */
-export const findEntry = (name: string): Entry | undefined => {
+export const findEntry = (name: string): CatalogEntry | undefined => {
   const id = newestOf(name) ?? plainName(name)
   return entries.get(id) ?? entries.get(anthropicId(id))
 }

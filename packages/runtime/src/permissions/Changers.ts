@@ -4,7 +4,7 @@ import { argvOf } from "./Reading.ts"
 import type { Step } from "./Shell.ts"
 
 /** What such a command does. Its paths are as typed, with `WILD` for each wildcard. */
-export interface Change {
+export interface CommandChange {
   /** To `touch` is to change no text that is there, and to `rewrite` may change any. */
   readonly does: "mkdir" | "touch" | "rewrite" | "remove" | "copy" | "move"
   readonly paths: ReadonlyArray<string>
@@ -15,7 +15,7 @@ export interface Change {
   readonly byGit?: boolean
 }
 
-type Changer = (args: ReadonlyArray<string>) => Change | undefined
+type Changer = (args: ReadonlyArray<string>) => CommandChange | undefined
 
 /** To the programs of macOS, an option after an operand is an operand. */
 const operandsOf = (short: string, long: string, args: ReadonlyArray<string>): ReadonlyArray<string> | undefined =>
@@ -26,7 +26,7 @@ const operandsOf = (short: string, long: string, args: ReadonlyArray<string>): R
   )(args)?.paths
 
 const each =
-  (does: Change["does"], short: string, long = ""): Changer =>
+  (does: CommandChange["does"], short: string, long = ""): Changer =>
   (args) => {
     const paths = operandsOf(short, long, args)
     return paths && { does, paths }
@@ -75,7 +75,7 @@ const CHANGERS = new Map<string, Changer>([
 ])
 
 /** What a step changes, if it does nothing else. */
-export const changeOf = (step: Step): Change | undefined => {
+export const changeOf = (step: Step): CommandChange | undefined => {
   const [name = "", ...args] = argvOf(step) ?? []
   return CHANGERS.get(name)?.(args)
 }

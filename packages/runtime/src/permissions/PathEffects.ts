@@ -2,7 +2,7 @@
 import { basename, dirname, join } from "node:path"
 import { lstatOf } from "../host/Files.ts"
 import { entriesOf, expandStars, from, isWithin, realPath } from "../host/Paths.ts"
-import { type Change, changeOf } from "./Changers.ts"
+import { type CommandChange, changeOf } from "./Changers.ts"
 import { WILD } from "./Readers.ts"
 import { foldersOf, type Line, type Opened, type Step } from "./Shell.ts"
 
@@ -43,7 +43,7 @@ const entryNamed = (folder: string, name: string): string => {
 }
 
 /** A change, with its paths found on the disk. */
-interface Placed extends Change {
+interface Placed extends CommandChange {
   readonly by: Step
   readonly entries: ReadonlyArray<{ readonly name: string; readonly path: string }>
   readonly target: string | undefined

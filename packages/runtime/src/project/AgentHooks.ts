@@ -13,7 +13,7 @@ import { type Hook, type HookEvent, isGuard, matches, whyNotRun } from "./Hooks.
 import { type HookPlace, type HookReply, runHook } from "./RunHook.ts"
 
 /** A tool use, by Claude Code's names. */
-export interface Use {
+export interface HookedUse {
   readonly id: string
   readonly tool: string
   readonly input: Schema.Json
@@ -26,8 +26,8 @@ export interface AgentHooks {
   /** The guards that a tool would meet. */
   readonly guardsOf: (tool: string) => ReadonlyArray<Hook>
   /** Why a tool may not write, if an untrusted guard is for it. With no `use`, a guard's `if` is taken to fit. */
-  readonly whyNoWrite: (tool: string, use?: Use) => string | undefined
-  readonly onTool: (event: HookEvent, use: Use, more?: () => object) => Effect.Effect<Replies>
+  readonly whyNoWrite: (tool: string, use?: HookedUse) => string | undefined
+  readonly onTool: (event: HookEvent, use: HookedUse, more?: () => object) => Effect.Effect<Replies>
   /** Puts a file that a command changes to the guards of Write and Edit, but for those that have seen the command. */
   readonly onFile: (id: string, file: string) => Effect.Effect<Replies>
   readonly onAgent: (event: HookEvent, more?: object) => Effect.Effect<Replies>
@@ -53,7 +53,7 @@ const DEFAULT_TYPE = "workflow-subagent"
 const UNTRUSTED = "the project is not trusted. Trust it on a terminal or with --yes"
 
 /** Whether a use fits a hook's `if`, which is whether that rule would deny it. A command that cannot be parsed fits. */
-const fitsCondition = (asker: Asker, condition: string | undefined, { tool, input }: Use): boolean => {
+const fitsCondition = (asker: Asker, condition: string | undefined, { tool, input }: HookedUse): boolean => {
   const [rule] = parseRules([condition ?? ""])
   if (rule === undefined) return true
   const family = EDITING_TOOLS.includes(tool) ? "Edit" : READING_TOOLS.includes(tool) ? "Read" : tool
@@ -64,7 +64,7 @@ const fitsCondition = (asker: Asker, condition: string | undefined, { tool, inpu
 }
 
 /** The uses of Write and Edit that a command's change to a file amounts to. Its text is not known beforehand. */
-const asEdits = (id: string, file_path: string): ReadonlyArray<Use> => [
+const asEdits = (id: string, file_path: string): ReadonlyArray<HookedUse> => [
   { id, tool: "Write", input: { file_path, content: "" } },
   { id, tool: "Edit", input: { file_path, old_string: "", new_string: "" } },
 ]
@@ -122,14 +122,15 @@ export const makeAgentHooks = ({
   const matching = (event: HookEvent, name: string): ReadonlyArray<Hook> =>
     hooks.filter((hook) => hook.event === event && matches(hook, name))
 
-  const runOn = (fitting: ReadonlyArray<Hook>, event: HookEvent, use: Use, more?: () => object) =>
+  const runOn = (fitting: ReadonlyArray<Hook>, event: HookEvent, use: HookedUse, more?: () => object) =>
     runAll(fitting, event, () => ({
       tool_name: use.tool,
       tool_input: withFullPath(asker, use.input),
       tool_use_id: use.id,
       ...more?.(),
     }))
-  const fits = (hook: Hook, use: Use): boolean => matches(hook, use.tool) && fitsCondition(asker, hook.condition, use)
+  const fits = (hook: Hook, use: HookedUse): boolean =>
+    matches(hook, use.tool) && fitsCondition(asker, hook.condition, use)
   const fileGuards = own.filter((hook) => isGuard(hook) && (hook.condition !== undefined || !matches(hook, "Bash")))
 
   return {

@@ -9,7 +9,7 @@ import { escapeGlob, realPath } from "../host/Paths.ts"
 import { decide } from "../permissions/Decide.ts"
 import { alsoAllowing, type Asker, type Decision, grant, type JudgedPaths, refuse } from "../permissions/Decision.ts"
 import { judge } from "../permissions/Judge.ts"
-import type { AgentHooks, Replies, Use } from "./AgentHooks.ts"
+import type { AgentHooks, Replies, HookedUse } from "./AgentHooks.ts"
 import { textOf } from "./FrontMatter.ts"
 import type { Project, Role } from "./Project.ts"
 import { findSkill, skillText } from "./Skills.ts"
@@ -107,7 +107,7 @@ export const judgeUse = Effect.fnUntraced(function* (
   { hooks, skills, barredSkills }: Briefing,
   asker: Asker,
   monitor: Pick<Monitor, "mayUse" | "willWrite">,
-  use: Use,
+  use: HookedUse,
 ): Effect.fn.Return<Judged> {
   const replies = yield* hooks.onTool("PreToolUse", use)
   const input = replies.findLast(({ updatedInput }) => updatedInput)?.updatedInput ?? use.input
@@ -133,7 +133,7 @@ export const judgeUse = Effect.fnUntraced(function* (
 })
 
 /** How a permitted tool use ended. */
-export interface Ending {
+export interface UseEnding {
   readonly paths: JudgedPaths
   readonly failed: boolean
   /** What hooks get as `tool_response`, or as `error`. */
@@ -143,8 +143,8 @@ export interface Ending {
 /** Runs the hooks that follow a tool use. Gives what to tell the agent beside the result, and any new result. */
 export const afterUse = Effect.fnUntraced(function* (
   { hooks, instructionsAt }: Briefing,
-  use: Use,
-  { paths, failed, response }: Ending,
+  use: HookedUse,
+  { paths, failed, response }: UseEnding,
 ) {
   const replies = yield* failed
     ? hooks.onTool("PostToolUseFailure", use, () => ({ error: response(), is_interrupt: false }))

@@ -7,9 +7,9 @@ import type { Place } from "../host/Place.ts"
 import { firstOfEachName } from "../host/Suggest.ts"
 import type { Warn } from "../host/Warnings.ts"
 import type { FileType } from "./AgentTypes.ts"
-import { commandsIn, type Hook, type HookCommand, type Origin, parseHooks } from "./Hooks.ts"
+import { commandsIn, type Hook, type HookCommand, type HookOrigin, parseHooks } from "./Hooks.ts"
 import { enabledPlugins, type Plugin } from "./Plugins.ts"
-import { isOn, merged, readFields, type SettingsFile } from "./Settings.ts"
+import { isOn, merged, readFields, type SettingsFile } from "./SettingsFiles.ts"
 
 interface Sources {
   readonly place: Place
@@ -22,9 +22,9 @@ interface Sources {
 }
 
 /** The value of one `hooks` key, and where it stands. */
-type Definition = readonly [value: unknown, origin: Origin]
+type Definition = readonly [value: unknown, origin: HookOrigin]
 
-const inPlugin = (folder: string, origin: Omit<Origin, "source">): ReadonlyArray<Definition> => {
+const inPlugin = (folder: string, origin: Omit<HookOrigin, "source">): ReadonlyArray<Definition> => {
   const manifest = join(folder, ".claude-plugin", "plugin.json")
   return [...new Set(["./hooks/hooks.json", readFields(manifest).hooks ?? []].flat())].map((entry) => {
     const source = Predicate.isString(entry) ? join(folder, entry) : manifest
@@ -39,7 +39,7 @@ export const readHooks = (
   warn: Warn,
 ): { readonly hooks: ReadonlyArray<Hook>; readonly hookCommands: ReadonlyArray<HookCommand> } => {
   const root = projectRoot(place)
-  const originOf = (path: string, isProjects: boolean, folder = place.folder): Origin => ({
+  const originOf = (path: string, isProjects: boolean, folder = place.folder): HookOrigin => ({
     source: shownPath(place, path),
     projectFolder: relative(root, folder),
     standing: isProjects && !trusted ? "untrusted" : undefined,

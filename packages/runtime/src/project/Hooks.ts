@@ -36,7 +36,7 @@ export const Hook = Schema.Struct({
 })
 export type Hook = typeof Hook.Type
 
-export type Origin = Pick<Hook, "source" | "projectFolder" | "pluginFolder" | "agentType" | "standing">
+export type HookOrigin = Pick<Hook, "source" | "projectFolder" | "pluginFolder" | "agentType" | "standing">
 
 /** What a hook of any event would run. */
 export type HookCommand = Pick<Hook, "argv" | "projectFolder" | "pluginFolder">
@@ -64,7 +64,7 @@ const obstacleOf = (matcher: string, { type = "command", command }: Readonly<Rec
   return isValid ? undefined : `its matcher ${matcher} is not a regular expression. Correct it`
 }
 
-const hooksOfGroup = (event: HookEvent, group: unknown, origin: Origin): ReadonlyArray<Hook> => {
+const hooksOfGroup = (event: HookEvent, group: unknown, origin: HookOrigin): ReadonlyArray<Hook> => {
   const fields = fieldsOf(group)
   const matcher = [fields.matcher].flat().map(textOf).join("|")
   return [fields.hooks ?? group].flat().map((entry) => {
@@ -89,7 +89,7 @@ const hooksOfGroup = (event: HookEvent, group: unknown, origin: Origin): Readonl
 const OF_THE_SESSION = ["SessionStart", "SessionEnd", "Setup", "UserPromptSubmit", "Stop", "Notification"].map(plainKey)
 
 /** The hooks under a file's `hooks` key. */
-export const parseHooks = (value: unknown, origin: Origin, warn: Warn): ReadonlyArray<Hook> => {
+export const parseHooks = (value: unknown, origin: HookOrigin, warn: Warn): ReadonlyArray<Hook> => {
   if (value == null) return []
   // What cannot be read may be a guard.
   if (!Predicate.isObject(value))
@@ -104,7 +104,7 @@ export const parseHooks = (value: unknown, origin: Origin, warn: Warn): Readonly
 }
 
 /** The commands under a file's `hooks` key, with those of the events that only Claude Code runs. */
-export const commandsIn = (value: unknown, origin: Origin): ReadonlyArray<HookCommand> =>
+export const commandsIn = (value: unknown, origin: HookOrigin): ReadonlyArray<HookCommand> =>
   Object.values(fieldsOf(value))
     .flat()
     .flatMap((group) => hooksOfGroup("PreToolUse", group, origin))

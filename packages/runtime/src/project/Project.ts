@@ -12,7 +12,7 @@ import { type Hook, type HookCommand, obstaclesOf, slipsIn } from "./Hooks.ts"
 import { enabledPlugins, hasServers } from "./Plugins.ts"
 import { type Instruction, readInstructions } from "./ProjectInstructions.ts"
 import { ANYWHERE, inAnyCase, readForModel } from "./Reader.ts"
-import { envOf, MANAGED, managedFiles, merged, settingsFiles } from "./Settings.ts"
+import { envOf, MANAGED, managedFiles, merged, settingsFiles } from "./SettingsFiles.ts"
 import { findSkill, readSkills, type Skill } from "./Skills.ts"
 
 /** What one agent type has that other agents lack. */

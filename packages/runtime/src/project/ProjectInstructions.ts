@@ -7,7 +7,7 @@ import type { Place } from "../host/Place.ts"
 import type { Warn } from "../host/Warnings.ts"
 import { listOf, splitFrontMatter } from "./FrontMatter.ts"
 import { ANYWHERE, inAnyCase, readForModel } from "./Reader.ts"
-import { MANAGED } from "./Settings.ts"
+import { MANAGED } from "./SettingsFiles.ts"
 
 /** The text of one file, with its imports. */
 export interface Instruction {

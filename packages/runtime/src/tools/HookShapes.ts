@@ -1,9 +1,9 @@
 /** A tool's output in the shape that Claude Code gives hooks, as far as Convoke's tools have the same facts. */
 import * as Predicate from "effect/Predicate"
 import type * as Schema from "effect/Schema"
-import type { Use } from "../project/AgentHooks.ts"
+import type { HookedUse } from "../project/AgentHooks.ts"
 
-export const toResponse = ({ tool, input }: Use, output: string): unknown => {
+export const toResponse = ({ tool, input }: HookedUse, output: string): unknown => {
   const { file_path: filePath, content, old_string, new_string } = input as Schema.JsonObject
   if (tool === "Bash") return { stdout: output, stderr: "", interrupted: false }
   if (tool === "Read") return { type: "text", file: { filePath, content: output.replace(/^\d+\t/gm, "") } }

@@ -8,7 +8,7 @@ import { inputToRun } from "../permissions/Decide.ts"
 import { type Asker, type Grant, type Refusal, refuse } from "../permissions/Decision.ts"
 import { whyWithheld } from "../permissions/Limits.ts"
 import { makeSeenFiles } from "../permissions/SeenFiles.ts"
-import type { Use } from "../project/AgentHooks.ts"
+import type { HookedUse } from "../project/AgentHooks.ts"
 import { afterUse, type Briefing, judgeUse, NO_BRIEFING } from "../project/Briefing.ts"
 import { bash } from "./Bash.ts"
 import { editFile, writeFile } from "./Edit.ts"
@@ -53,7 +53,7 @@ interface Plan {
   /** Once the work is over: what it showed the agent. */
   readonly memo?: () => Schema.Json | undefined
   /** For a use that is permitted. Its input is as the hooks left it. */
-  readonly granted?: Pick<Use, "input"> & Pick<Grant, "paths"> & { readonly notes: ReadonlyArray<string> }
+  readonly granted?: Pick<HookedUse, "input"> & Pick<Grant, "paths"> & { readonly notes: ReadonlyArray<string> }
 }
 
 interface Options {
@@ -85,7 +85,7 @@ export const makeToolbox = (
   })
 
   const plan = Effect.fnUntraced(
-    function* ({ id, tool, input }: Use): Effect.fn.Return<Plan, ToolFailed> {
+    function* ({ id, tool, input }: HookedUse): Effect.fn.Return<Plan, ToolFailed> {
       const found = given.find(({ definition }) => definition.name === tool)
       if (!found) return denial(tool, input, refuse(whyWithheld(usual, tool) ?? `There is no ${tool} tool.`))
       const action = found.prepare(input)
@@ -110,7 +110,7 @@ export const makeToolbox = (
   )
 
   /** Runs the hooks that follow a use, and adds to its result what they and the project have to say. */
-  const withNotes = Effect.fnUntraced(function* (use: Use, granted: Plan["granted"], result: ToolResult) {
+  const withNotes = Effect.fnUntraced(function* (use: HookedUse, granted: Plan["granted"], result: ToolResult) {
     if (granted === undefined) return result
     const { failed } = result
     const response = () => (failed ? result.output : toResponse(use, result.output))

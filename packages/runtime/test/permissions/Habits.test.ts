@@ -6,7 +6,7 @@ import { describe, expect, it } from "vitest"
 import { initRepository } from "../../../../test-support/Repository.ts"
 import { stateFolder } from "../../src/host/Folders.ts"
 import { decide, inputToRun } from "../../src/permissions/Decide.ts"
-import { isLiftedByRules } from "../../src/permissions/Lifted.ts"
+import { isLiftedByRules } from "../../src/permissions/LiftedDenials.ts"
 import { makeAgent } from "../tools/Agent.ts"
 import { makeProject } from "./Project.ts"
 

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest"
 import { readHooks } from "../../src/project/HookFiles.ts"
 import { parseHooks, slipsIn } from "../../src/project/Hooks.ts"
-import { managedFiles, settingsFiles } from "../../src/project/Settings.ts"
+import { managedFiles, settingsFiles } from "../../src/project/SettingsFiles.ts"
 import { makeProject } from "../permissions/Project.ts"
 
 it.each([

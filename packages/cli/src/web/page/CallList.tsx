@@ -5,9 +5,9 @@ import { useLayoutEffect, useMemo, useState } from "preact/hooks"
 import { whyWaiting } from "../../reports/Waiting.ts"
 import { costOf, oneLine, tokens } from "../../terminal/Text.ts"
 import { linkTo, type Run, useNarrow } from "./Hooks.ts"
-import { useKept } from "./Kept.ts"
 import { Flags, Status, took } from "./Parts.tsx"
 import type { Row } from "./Rows.ts"
+import { useKept } from "./StoredChoices.ts"
 
 /** On a narrow screen a row has two lines, and a failure's reason three more. */
 const HEIGHTS = { wide: { row: 32, reason: 18 }, narrow: { row: 50, reason: 54 } }

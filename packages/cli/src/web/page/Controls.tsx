@@ -5,7 +5,7 @@ import { useLayoutEffect, useState } from "preact/hooks"
 import { ResumeDialog, StopDialog } from "./Dialogs.tsx"
 import { type Run, useKeys } from "./Hooks.ts"
 import { send } from "./Source.ts"
-import { singleClick, useSteering } from "./Steering.tsx"
+import { singleClick, useSteering } from "./UseSteering.tsx"
 
 /** Pause, continue, stop and resume. The two that cost money ask first. */
 export const Controls = ({ run }: { readonly run: Run }): VNode => {

@@ -6,7 +6,7 @@ import { costOf, plain } from "../../terminal/Text.ts"
 import { type Run, useLoaded } from "./Hooks.ts"
 import { Notice } from "./Parts.tsx"
 import { ceilingsToResume, resume, send } from "./Source.ts"
-import { singleClick, useSteering } from "./Steering.tsx"
+import { singleClick, useSteering } from "./UseSteering.tsx"
 
 const CEILING_NAMES: Readonly<Record<string, string>> = {
   maxUsd: "Ceiling for the whole run, in dollars",

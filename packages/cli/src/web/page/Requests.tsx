@@ -6,7 +6,7 @@ import { count, jsonText, oneLine, plain } from "../../terminal/Text.ts"
 import { linkTo, type Run } from "./Hooks.ts"
 import { figure, Verbatim } from "./Parts.tsx"
 import { send } from "./Source.ts"
-import { singleClick, useSteering } from "./Steering.tsx"
+import { singleClick, useSteering } from "./UseSteering.tsx"
 
 const MOST_REQUESTS = 5
 /** Longer than a person takes to notice that what they were about to click has changed. */

@@ -12,12 +12,12 @@ import { Diff } from "./Diff.tsx"
 import { Findings } from "./Findings.tsx"
 import { GraphView } from "./Graph.tsx"
 import { linkTo, type Run, useKeys, useRun, useTitle } from "./Hooks.ts"
-import { useKept } from "./Kept.ts"
 import { graphOf } from "./Nodes.ts"
 import { figure, Meter, Notice, Status } from "./Parts.tsx"
 import { Requests } from "./Requests.tsx"
 import { Result } from "./Result.tsx"
 import { snapshot } from "./Source.ts"
+import { useKept } from "./StoredChoices.ts"
 import { Costs, Log } from "./Tabs.tsx"
 
 const KEYS = { f: "filter", "↑ ↓": "calls", Enter: "open", Esc: "back", "+ − 0": "zoom", "[ ]": "pan" }

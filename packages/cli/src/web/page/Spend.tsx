@@ -1,7 +1,7 @@
 import type { VNode } from "preact"
 import { dollars } from "../../terminal/Text.ts"
 import type { Run } from "./Hooks.ts"
-import { type Scale, xOf } from "./Layout.ts"
+import { type Scale, xOf } from "./TimelineLayout.ts"
 
 /** Under a ceiling that is further off than this, the line would lie flat, so the ceiling is only named. */
 const FURTHEST_CEILING = 4

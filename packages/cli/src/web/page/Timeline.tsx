@@ -3,11 +3,22 @@ import type { VNode } from "preact"
 import { useMemo, useState } from "preact/hooks"
 import { costOf, count, duration, oneLine } from "../../terminal/Text.ts"
 import { linkTo, type Run, useKeys, useNarrow, useWidth } from "./Hooks.ts"
-import { useKept } from "./Kept.ts"
-import { type Bar, barAt, barsOf, HEADROOM, pathOf, type Scale, stripsOf, ticksOf, timeOf, xOf } from "./Layout.ts"
 import { figure, Flags, Status, took } from "./Parts.tsx"
 import type { Row } from "./Rows.ts"
 import { Spend } from "./Spend.tsx"
+import { useKept } from "./StoredChoices.ts"
+import {
+  type Bar,
+  barAt,
+  barsOf,
+  HEADROOM,
+  pathOf,
+  type Scale,
+  stripsOf,
+  ticksOf,
+  timeOf,
+  xOf,
+} from "./TimelineLayout.ts"
 
 const SPEND_HEIGHT = 88
 const AXIS_HEIGHT = 22

@@ -1,10 +1,10 @@
 import { render, type VNode } from "preact"
 import { useLayoutEffect } from "preact/hooks"
 import { useRoute } from "./Hooks.ts"
-import { useKept } from "./Kept.ts"
 import { RunList } from "./RunList.tsx"
 import { RunView } from "./RunView.tsx"
 import { snapshot } from "./Source.ts"
+import { useKept } from "./StoredChoices.ts"
 
 /** Follows the system until the reader switches it. */
 const ThemeSwitch = (): VNode => {

@@ -15,7 +15,7 @@ import type { Lane } from "../admission/Slots.ts"
 import type { Operation } from "../calls/Operation.ts"
 import * as Identity from "../replay/Identity.ts"
 import * as AgentRun from "./AgentRun.ts"
-import * as Deadline from "./Deadline.ts"
+import * as CallTimeout from "./CallTimeout.ts"
 import * as EarlierAnswers from "./EarlierAnswers.ts"
 import * as RootSchema from "./RootSchema.ts"
 import { SharedOpenings } from "./SharedOpenings.ts"
@@ -63,7 +63,7 @@ export const make = ({ digest, shared, ...options }: Options): ToOperation => {
     const setting = `${named.backend}/${model}/${named.effort}`
     const likeness = { model: setting, role: `${setting}/${named.agentType}/${phase}/${shape?.hash}` }
     const takePlace = cap.claim()
-    const deadline = Deadline.make(agent.timeoutMs, options.now)
+    const deadline = CallTimeout.make(agent.timeoutMs, options.now)
     const continues = agent.thread?.sends.findLast(({ isAnswered }) => isAnswered)?.call
     const sharedOpenings = openings.add(`${setting}/${named.agentType}/${shape?.hash}`, prompt, agent.thread)
     const hash = Identity.ofAgent(digest, agent, shape?.hash)

@@ -19,16 +19,16 @@ import * as AnswerCheck from "./AnswerCheck.ts"
 import { untilAnswered } from "./Answering.ts"
 import { batchApiFor, batchedTurns, type BatchServices } from "./BatchedTurns.ts"
 import * as CallMonitor from "./CallMonitor.ts"
-import type { Deadline, Overdue } from "./Deadline.ts"
+import type { CallTimeout, Overdue } from "./CallTimeout.ts"
+import { openingFor, progressOf, type ProgressServices } from "./Continuation.ts"
 import type { EarlierAnswers } from "./EarlierAnswers.ts"
 import * as EarlierSends from "./EarlierSends.ts"
-import { openingFor, progressOf, type ProgressServices } from "./GoingOn.ts"
 import * as Progress from "./Progress.ts"
 import * as Recovery from "./Recovery.ts"
 import type { RootSchema } from "./RootSchema.ts"
 import type { CutsOf } from "./SharedOpenings.ts"
 import * as TextStream from "./TextStream.ts"
-import { whyUnmet } from "./Unmet.ts"
+import { whyUnmet } from "./UnmetNeeds.ts"
 
 /** What all the agent calls of an attempt share. */
 export interface AgentServices extends CallMonitor.MonitorServices, ProgressServices, BatchServices {
@@ -50,7 +50,7 @@ export interface PlannedCall {
   readonly budgets: ReadonlyArray<Budget>
   readonly likeness: Likeness
   readonly sharedOpenings: CutsOf
-  readonly deadline: Deadline
+  readonly deadline: CallTimeout
   /** Whether a try has started in this attempt. */
   hasTried: boolean
 }

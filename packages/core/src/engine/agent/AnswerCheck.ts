@@ -10,14 +10,16 @@ const MAX_MISMATCHES = 5
 const MAX_ANSWER_LENGTH = 16 * 1024 * 1024
 const MAX_PROBLEM_LENGTH = 2000
 
-export type Verdict = Outcome | { readonly _tag: "SentBack"; readonly problem: string; readonly correction: string }
+export type AnswerVerdict =
+  | Outcome
+  | { readonly _tag: "SentBack"; readonly problem: string; readonly correction: string }
 
 const TOO_LONG = failed("truncated", "its answer is over the limit of 16 MB. Have it write a file instead.")
 
 const ASK_FOR_TOOL = "Give your answer by calling the StructuredOutput tool. Plain text is not read."
 
 /** Takes any text. An empty answer gets one more try. `sent` are the corrections that the agent has had already. */
-export const ofText = (sent: ReadonlyArray<string>): ((reply: Reply) => Verdict) => {
+export const ofText = (sent: ReadonlyArray<string>): ((reply: Reply) => AnswerVerdict) => {
   let reminded = sent.length > 0
   return ({ text }) => {
     if (text.length > MAX_ANSWER_LENGTH) return TOO_LONG
@@ -37,7 +39,7 @@ export const ofSchema = (
   schema: AnswerSchema<unknown>,
   root: RootSchema,
   sent: ReadonlyArray<string>,
-): ((reply: Reply) => Verdict) => {
+): ((reply: Reply) => AnswerVerdict) => {
   let reminded = sent.includes(ASK_FOR_TOOL)
   let mismatches = sent.length - Number(reminded)
   return ({ structured }) => {

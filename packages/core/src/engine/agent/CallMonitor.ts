@@ -10,7 +10,7 @@ import type { LiveCall } from "../calls/Operation.ts"
 import type { Questions } from "../calls/Questions.ts"
 import type { Recorder } from "../replay/Recorder.ts"
 import type { CallWatch } from "../replay/Watcher.ts"
-import type { Deadline } from "./Deadline.ts"
+import type { CallTimeout } from "./CallTimeout.ts"
 import type { Stall } from "./Recovery.ts"
 import type { TextStream } from "./TextStream.ts"
 import * as TurnKeeper from "./TurnKeeper.ts"
@@ -26,7 +26,7 @@ export interface MonitorServices {
 }
 
 interface MonitoredCall extends Pick<Monitor, "willWrite" | "lostEdit">, Pick<Turns, "earlier" | "restart"> {
-  readonly deadline: Deadline
+  readonly deadline: CallTimeout
   readonly pace: Pace
   readonly watch: CallWatch | undefined
   /** No write can happen before `toolStarted` has returned. */

@@ -9,7 +9,7 @@ import { Evidence, originId, type Sight } from "../replay/Evidence.ts"
 import type { Digest } from "../replay/Identity.ts"
 import type { Recorder } from "../replay/Recorder.ts"
 import type { Watcher } from "../replay/Watcher.ts"
-import * as Holding from "./Holding.ts"
+import * as LookCheck from "./LookCheck.ts"
 
 /** How many offers are tried, besides those that equal calls have taken. */
 const MOST_TRIED = 20
@@ -49,7 +49,7 @@ export const make = (watcher: Watcher, recorder: Recorder, digest: Digest): Earl
   const asked = new Map<string, number>()
   /** The origins that a call is trying now. An equal call passes over them. */
   const trying = new Set<string>()
-  const looksHold = Holding.make(watcher)
+  const looksHold = LookCheck.make(watcher)
 
   const holds = (call: number, answer: Answer, run?: string): Effect.Effect<boolean> =>
     isReaders(answer)

@@ -9,7 +9,7 @@ import type { Media } from "../../run/Media.ts"
 import type { Edits, RunEvent } from "../../run/RunEvent.ts"
 import type { Entry } from "../../run/Turn.ts"
 import type { AgentCall } from "../../workflow/Engine.ts"
-import type { Opening, ProgressServices } from "./GoingOn.ts"
+import type { Opening, ProgressServices } from "./Continuation.ts"
 import * as Progress from "./Progress.ts"
 import { failedSendNote } from "./RestartNote.ts"
 

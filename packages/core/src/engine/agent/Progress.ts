@@ -5,7 +5,7 @@ import { type Entry, relocated, type ToolRequest } from "../../run/Turn.ts"
 import { isDeadEnd } from "../replay/History.ts"
 
 /** A tool use that may have changed something. */
-export interface Change {
+export interface PastWrite {
   readonly use: Pick<ToolRequest, "id" | "tool" | "input">
   ended: "done" | "failed" | undefined
 }
@@ -17,7 +17,7 @@ export interface Progress {
   isRestarted: boolean
   note: string
   /** Over all of the call's conversations. */
-  changes: Array<Change>
+  changes: Array<PastWrite>
   /** A try died where it could have written without the journal hearing of it. */
   mayHaveChanged: boolean
   worktree: Tenure | undefined

@@ -3,7 +3,7 @@ import type { BackendError } from "../../ports/Backend.ts"
 import type { Outcome } from "../../run/RunEvent.ts"
 import { Halt } from "../calls/Operation.ts"
 import type { Settings } from "../shared/Settings.ts"
-import type { Overdue } from "./Deadline.ts"
+import type { Overdue } from "./CallTimeout.ts"
 
 const MAX_STALLS = 6
 const MAX_CRASHES = 3

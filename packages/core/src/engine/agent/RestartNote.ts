@@ -1,6 +1,6 @@
 /** What an agent that must start over is told of its earlier tries, so that it does not make their changes again. */
 import { clip, clipFields } from "../../run/Readable.ts"
-import type { Change, Progress } from "./Progress.ts"
+import type { PastWrite, Progress } from "./Progress.ts"
 
 const MOST_LISTED = 100
 const [FIELD_LENGTH, INPUT_LENGTH] = [200, 600]
@@ -8,7 +8,7 @@ const [FIELD_LENGTH, INPUT_LENGTH] = [200, 600]
 const OPENING = `An earlier try at this task was stopped before it had answered, and its changes are still there. Look \
 at how things stand now, and make only the changes that are left. Repeat any check whose result you need.`
 
-const lineOf = ({ use, ended }: Change): string =>
+const lineOf = ({ use, ended }: PastWrite): string =>
   `- ${use.tool} ${clip(JSON.stringify(clipFields(use.input, FIELD_LENGTH)), INPUT_LENGTH)}: ${ended ?? "interrupted"}`
 
 const noteOf = (opening: string, { changes, mayHaveChanged }: Pick<Progress, "changes" | "mayHaveChanged">): string => {

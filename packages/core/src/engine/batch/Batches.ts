@@ -15,8 +15,8 @@ import { BackendError, type Backends, type BatchRequest } from "../../ports/Back
 import type { BatchApi, BatchRefused } from "../../ports/BatchApi.ts"
 import { type Batch, expected } from "../../run/BatchState.ts"
 import { type Amount, type Budget, type Ledger, Reservation } from "../admission/Ledger.ts"
-import { cancelBatches, follow, type FollowServices, type Replies, requestId } from "./Follow.ts"
-import { Line } from "./Line.ts"
+import { BatchQueue } from "./BatchQueue.ts"
+import { cancelBatches, follow, type FollowServices, type Replies, requestId } from "./FollowBatch.ts"
 
 export interface Options extends FollowServices {
   readonly backends: Backends["Service"]
@@ -77,7 +77,7 @@ const utf8 = new TextEncoder()
 export const make = (options: Options): Batches => {
   const { backends, ledger, budgets, recorder, state, now, warn, charge, isBusy } = options
   const apiOf = backends.batchApi ?? (() => Effect.fail(NO_API))
-  const lines = new Map<string, Line<Entry>>()
+  const lines = new Map<string, BatchQueue<Entry>>()
   const endings = new WeakMap<Batch, Effect.Effect<Ending>>()
   /** By call, the batch whose result that call has already been given. */
   const taken = new Map<number, Batch | undefined>()
@@ -118,7 +118,7 @@ export const make = (options: Options): Batches => {
     return { batch: state.open.get(number)!, entries }
   })
 
-  const dispatch = Effect.fnUntraced(function* (line: Line<Entry>, gathered: ReadonlyArray<Entry>) {
+  const dispatch = Effect.fnUntraced(function* (line: BatchQueue<Entry>, gathered: ReadonlyArray<Entry>) {
     const made = yield* open(gathered)
     if (made === undefined) return void line.ended(gathered, false)
     const { batch, entries } = made
@@ -170,7 +170,7 @@ export const make = (options: Options): Batches => {
       Effect.suspend(() => {
         const { call, backend, api, request, reservation } = turn
         const key = JSON.stringify([backend, request.model, request.variant])
-        const line = lines.get(key) ?? new Line<Entry>(api)
+        const line = lines.get(key) ?? new BatchQueue<Entry>(api)
         const bytes = utf8.encode(request.body).length + WRAPPING_BYTES
         const entry: Entry = { ...turn, bytes, ended: Deferred.makeUnsafe(), stage: "waiting" }
         lines.set(key, line)

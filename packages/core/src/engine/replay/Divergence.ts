@@ -9,18 +9,18 @@ import type { CallKind, EventOf } from "../../run/RunEvent.ts"
 import type { CallRecord } from "./History.ts"
 
 /** A call as the workflow asked for it. */
-export type Request = Pick<EventOf<"CallRequested">, "kind" | "hash" | "label" | "prompt" | "options">
+export type CallRequest = Pick<EventOf<"CallRequested">, "kind" | "hash" | "label" | "prompt" | "options">
 
 /** A new call, in the place of recorded ones. */
 export interface Diverged {
-  readonly request: Request
+  readonly request: CallRequest
   readonly site: string | undefined
   /** The first is the nearest match. */
   readonly missing: readonly [CallRecord, ...Array<CallRecord>]
 }
 
 interface Suspect {
-  readonly request: Request
+  readonly request: CallRequest
   readonly point: number
   readonly site: (() => string | undefined) | undefined
 }
@@ -51,7 +51,7 @@ export class Divergence {
     for (const record of expected ?? []) this.#missing.set(record.hash, record)
   }
 
-  requested(request: Request, point: number, isReused: boolean, site: Suspect["site"]): void {
+  requested(request: CallRequest, point: number, isReused: boolean, site: Suspect["site"]): void {
     if (this.#missing.size === 0) return
     const isOnTime = this.#expectedHere?.has(request.hash) === true
     if (isReused && !isOnTime && this.#missing.has(request.hash)) this.#expectAnywhere()
@@ -91,7 +91,7 @@ export class Divergence {
 const SHOWN_AROUND = 60
 const MOST_NAMED = 10
 
-const textOf = ({ kind, label, prompt, options }: Request): string =>
+const textOf = ({ kind, label, prompt, options }: CallRequest): string =>
   [kind, JSON.stringify(prompt ?? label), JSON.stringify(options)].filter((part) => part && part !== "{}").join(" ")
 
 /** Two texts, each cut to the part around their first difference. */
@@ -108,7 +108,7 @@ export const explain = Effect.fnUntraced(function* (
   { request, site, missing }: Diverged,
 ): Effect.fn.Return<string, JournalError> {
   const [{ call }] = missing
-  let recorded: Request = missing[0]
+  let recorded: CallRequest = missing[0]
   yield* journal.read((event) => {
     if (event._tag === "CallRequested" && event.call === call) recorded = event
   })

@@ -32,7 +32,7 @@ export interface Sight {
   origin: Origin | undefined
 }
 
-export interface Change extends FileChange {
+export interface SurveyedChange extends FileChange {
   readonly position: number
   readonly attempt: number
 }
@@ -44,7 +44,7 @@ export class Evidence {
   /** For `Looks.survey`. It is empty until the first survey. */
   readonly known = new Map<string, string>()
   /** Oldest first. */
-  readonly changes: Array<Change> = []
+  readonly changes: Array<SurveyedChange> = []
   /** The origins of the answers that the run has had. */
   readonly origins = new Set<string>()
   /** By open call, where it was requested. */

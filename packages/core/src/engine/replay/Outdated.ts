@@ -7,7 +7,7 @@ import * as Predicate from "effect/Predicate"
 import type { Difference, Looks } from "../../ports/Looks.ts"
 import { type FileChange, GIT_STATE, type Look } from "../../run/Look.ts"
 import { firstFew } from "../../run/Readable.ts"
-import type { Change, Evidence, Sight } from "./Evidence.ts"
+import type { SurveyedChange, Evidence, Sight } from "./Evidence.ts"
 import type { CallRecord } from "./History.ts"
 
 /** A record, and what its call saw. */
@@ -17,7 +17,7 @@ export interface Checked {
 }
 
 /** What becomes of a record that an outside change has reached. */
-export interface Verdict extends Checked {
+export interface RecordVerdict extends Checked {
   /** `rewind` and `tell` are for an agent that was stopped halfway. */
   readonly action: "run again" | "doubt" | "rewind" | "tell"
   readonly reason: string
@@ -30,7 +30,7 @@ const MOST_NAMED = 5
 export const isOutside = ({ by }: FileChange): boolean => by === undefined
 
 /** The changes from a position on. */
-export const after = (changes: ReadonlyArray<Change>, position: number): ReadonlyArray<Change> =>
+export const after = (changes: ReadonlyArray<SurveyedChange>, position: number): ReadonlyArray<SurveyedChange> =>
   changes.filter((change) => change.position > position)
 
 /** Some files in a sentence. */
@@ -43,7 +43,7 @@ export const listed = (files: Iterable<string>): string => {
 const isFile = (path: string): boolean => path !== GIT_STATE
 
 /** The files that an outside change since a position has left different. One that anybody has changed back is not. */
-export const netChanges = (changes: ReadonlyArray<Change>, position: number): Array<string> =>
+export const netChanges = (changes: ReadonlyArray<SurveyedChange>, position: number): Array<string> =>
   [...Map.groupBy(after(changes, position), ({ path }) => path)].flatMap(([path, ofFile]) => {
     const first = ofFile.find(isOutside)
     return first && isFile(path) && first.before !== ofFile.at(-1)!.after ? [path] : []
@@ -53,7 +53,7 @@ export const netChanges = (changes: ReadonlyArray<Change>, position: number): Ar
 const compare = Effect.fnUntraced(function* (
   { looks, evidence }: { readonly looks: Looks; readonly evidence: Evidence },
   calls: ReadonlyArray<Checked>,
-  changes: ReadonlyArray<Change>,
+  changes: ReadonlyArray<SurveyedChange>,
   from: (sight: Sight) => number,
 ): Effect.fn.Return<Map<Sight, ReadonlyArray<Difference | undefined>>> {
   const surveys = [...new Set(changes.map(({ position }) => position))]
@@ -68,8 +68,8 @@ const compare = Effect.fnUntraced(function* (
 })
 
 /** By call, the outside changes that have put a file back as it was before the call changed it. */
-const undoneEdits = (changes: ReadonlyArray<Change>): Map<number, Array<Change>> => {
-  const undone = new Map<number, Array<Change>>()
+const undoneEdits = (changes: ReadonlyArray<SurveyedChange>): Map<number, Array<SurveyedChange>> => {
+  const undone = new Map<number, Array<SurveyedChange>>()
   for (const [path, ofFile] of Map.groupBy(changes, (change) => change.path)) {
     const last = ofFile.at(-1)!
     if (!isOutside(last) || !isFile(path)) continue
@@ -89,7 +89,7 @@ const isFailedCommand = ({ kind, once, result }: CallRecord): boolean =>
   Predicate.hasProperty(result.outcome.value, "code") &&
   result.outcome.value.code !== 0
 
-const latestByPath = (changes: ReadonlyArray<Change>): Map<string, Change> =>
+const latestByPath = (changes: ReadonlyArray<SurveyedChange>): Map<string, SurveyedChange> =>
   new Map(changes.map((change) => [change.path, change]))
 
 /** `isUnfinished` picks the agents that are to go on from their turns. */
@@ -97,7 +97,7 @@ export const judge = Effect.fnUntraced(function* (
   files: { readonly looks: Looks; readonly evidence: Evidence },
   calls: ReadonlyArray<Checked>,
   isUnfinished: (record: CallRecord) => boolean,
-): Effect.fn.Return<ReadonlyArray<Verdict>> {
+): Effect.fn.Return<ReadonlyArray<RecordVerdict>> {
   const { changes, lastAct, lastWrite } = files.evidence
   const [outside, own] = [changes.filter(isOutside), changes.filter((change) => !isOutside(change))]
   const [lastOutside, lastOwn] = [latestByPath(outside), latestByPath(own)]
@@ -133,14 +133,17 @@ export const judge = Effect.fnUntraced(function* (
     ({ call }) => call,
   )
 
-  return calls.flatMap((call): Array<Verdict> => {
+  return calls.flatMap((call): Array<RecordVerdict> => {
     const { record, sight } = call
     const found = alterations(call)
     const altered = found.flatMap(({ at }) => at)
-    const verdict = (action: Verdict["action"], reason: string): Array<Verdict> => [
+    const verdict = (action: RecordVerdict["action"], reason: string): Array<RecordVerdict> => [
       { ...call, action, reason, altered: found.map(({ index }) => index) },
     ]
-    const changed = (action: Verdict["action"], ...lists: ReadonlyArray<ReadonlyArray<string>>): Array<Verdict> =>
+    const changed = (
+      action: RecordVerdict["action"],
+      ...lists: ReadonlyArray<ReadonlyArray<string>>
+    ): Array<RecordVerdict> =>
       lists.every(({ length }) => length === 0) ? [] : verdict(action, `${listed(lists.flat())} changed`)
     const putBack = after(undone.get(record.call) ?? [], sight.checked).map(({ path }) => path)
 

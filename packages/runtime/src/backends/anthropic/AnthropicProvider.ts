@@ -7,7 +7,7 @@ import { thinkingBudgetForLevel } from "@earendil-works/pi-ai/api/simple-options
 import { normalizeContext } from "@earendil-works/pi-ai/utils/transcript"
 import type { IncomingMessage } from "node:http"
 import type { Env } from "../../host/Place.ts"
-import { type Entry, findEntry, newestOf } from "../../models/ClaudeModels.ts"
+import { type CatalogEntry, findEntry, newestOf } from "../../models/ClaudeModels.ts"
 import { modelIn, pinnedModel } from "../../models/ModelNames.ts"
 import { type Ending, type Endings, outcomeOf } from "../api/Endings.ts"
 import { withPdfs } from "../api/Media.ts"
@@ -32,7 +32,7 @@ const ENDINGS: Endings = {
   compaction: "rejected",
 } satisfies Record<BetaStopReason | "sensitive", Ending>
 
-const UNLISTED: Omit<Entry, "id"> = {
+const UNLISTED: Omit<CatalogEntry, "id"> = {
   name: "An unlisted model",
   api: "anthropic-messages",
   provider: "anthropic",
@@ -46,7 +46,7 @@ const UNLISTED: Omit<Entry, "id"> = {
   thinkingLevelMap: { xhigh: "xhigh", max: "max" },
 }
 
-const entryFor = (id: string): Entry => {
+const entryFor = (id: string): CatalogEntry => {
   const entry = findEntry(id) ?? UNLISTED
   // For each ability in `compat`, pi-ai sends fields that Convoke has no use for and that a gateway may refuse.
   const forceAdaptiveThinking = entry.compat?.forceAdaptiveThinking === true
@@ -54,7 +54,7 @@ const entryFor = (id: string): Entry => {
 }
 
 /** A level that the model lacks becomes `high`. A model with no levels thinks within a budget of tokens. */
-const thinking = (entry: Entry, effort: Effort | undefined): AnthropicOptions => {
+const thinking = (entry: CatalogEntry, effort: Effort | undefined): AnthropicOptions => {
   if (effort === undefined) return {}
   const lacking = (effort === "xhigh" || effort === "max") && !entry.thinkingLevelMap?.[effort]
   return {

@@ -1,6 +1,6 @@
 /** Expressions. */
 import type { AnyNode } from "acorn"
-import { closureOf, evaluateCall, skipNull } from "./Calls.ts"
+import { closureOf, evaluateCall, skipNull } from "./FunctionCalls.ts"
 import { concatenate, tuple } from "./Lists.ts"
 import type { Machine } from "./Machine.ts"
 import { bind, evaluateKey, globalValue, noteRead, readMember } from "./Members.ts"

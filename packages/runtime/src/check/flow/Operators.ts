@@ -1,6 +1,6 @@
 /** Operators: constants are folded, and tests say which doubts they settle. */
 import type { AnyNode } from "acorn"
-import { searchText } from "./Calls.ts"
+import { searchText } from "./FunctionCalls.ts"
 import type { Machine } from "./Machine.ts"
 import { embed } from "./Members.ts"
 import * as Values from "./Value.ts"

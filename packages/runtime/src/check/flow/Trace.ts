@@ -1,6 +1,6 @@
-import { invoke } from "./Calls.ts"
 import { evaluate } from "./Expressions.ts"
 import type { Facts } from "./Facts.ts"
+import { invoke } from "./FunctionCalls.ts"
 import { GaveUp, Machine } from "./Machine.ts"
 import type { Outline } from "./Outline.ts"
 import { execute } from "./Statements.ts"

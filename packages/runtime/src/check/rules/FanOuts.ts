@@ -2,7 +2,7 @@
 import type { AnyNode } from "acorn"
 import { lineOf } from "../../frontends/script/syntax/Tree.ts"
 import { TIERS } from "../../models/ModelNames.ts"
-import { namesOf, optionNode, optionOf } from "../flow/Answers.ts"
+import { namesOf, optionNode, optionOf } from "../flow/AgentShapes.ts"
 import {
   type Call,
   type Facts,

@@ -1,7 +1,7 @@
 /** What a call's prompt and agent type plainly say of whether it changes files. */
 import type { AgentType } from "@convoke/core"
 import * as Result from "effect/Result"
-import { namesOf } from "../flow/Answers.ts"
+import { namesOf } from "../flow/AgentShapes.ts"
 import type { Call } from "../flow/Facts.ts"
 import { wordsOf } from "../flow/Value.ts"
 import type { Subject } from "./AuditRule.ts"

@@ -2,7 +2,7 @@
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import type { SchemaCompiler } from "../../frontends/script/JsonSchema.ts"
-import { optionNode } from "../flow/Answers.ts"
+import { optionNode } from "../flow/AgentShapes.ts"
 import type { Facts } from "../flow/Facts.ts"
 import type { Rule } from "./AuditRule.ts"
 

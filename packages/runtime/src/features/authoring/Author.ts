@@ -11,14 +11,14 @@ import { listAgentTypes } from "../../project/AgentTypes.ts"
 import { blocks } from "../../workflows/builtin/Markdown.ts"
 import { listWorkflows } from "../../workflows/ListWorkflows.ts"
 import { fileKindOf } from "../../workflows/Locate.ts"
-import { Verdict, vet } from "./Vet.ts"
+import { Vetted, vet } from "./Vet.ts"
 import { GUIDE, shipped } from "./WorkflowFiles.ts"
 
 const MAX_REPAIRS = 3
 const MAX_RESULT_LENGTH = 50_000
 
 /** What the user wants. It is the run's args, so a resume has it. */
-const Request = Schema.Struct({
+const AuthorRequest = Schema.Struct({
   task: Schema.String,
   /** The args that the workflow will get. */
   args: Schema.optional(Schema.Json),
@@ -33,7 +33,7 @@ const Request = Schema.Struct({
   /** The run's limits and permissions, in words. */
   limits: Schema.String,
 })
-export type Request = typeof Request.Type
+export type AuthorRequest = typeof AuthorRequest.Type
 
 const Answer = Schema.Struct({
   decision: Schema.Literals(["workflow", "agent", "decline", "done"]),
@@ -74,7 +74,7 @@ const survey = Effect.gen(function* () {
   }
 })
 
-const choices = ({ out, from, earlier }: Request, isTask: boolean): string =>
+const choices = ({ out, from, earlier }: AuthorRequest, isTask: boolean): string =>
   [
     "Decide on one of these:",
     `- "workflow": give the whole ${isTask ? "task file (not a script)" : "script"} in \`script\`, with no code fence around it.`,
@@ -88,7 +88,7 @@ const choices = ({ out, from, earlier }: Request, isTask: boolean): string =>
     .filter(Boolean)
     .join("\n")
 
-const briefFor = (request: Request, isTask: boolean, available: string): string => {
+const briefFor = (request: AuthorRequest, isTask: boolean, available: string): string => {
   const { task, args, from, earlier = [], limits } = request
   const results = earlier.map((it) => ({
     ...it,
@@ -116,7 +116,7 @@ if (answer === null) throw new Error("The agent failed.")
 return answer
 `
 
-const sourceOf = ({ decision, script = "", prompt }: Answer, { task }: Request, isTask: boolean): string =>
+const sourceOf = ({ decision, script = "", prompt }: Answer, { task }: AuthorRequest, isTask: boolean): string =>
   decision === "agent" && !isTask
     ? oneAgent(prompt?.trim() || task, task)
     : `${script.trim().replace(/^```\w*\r?\n(.*)\n```$/s, "$1")}\n`
@@ -126,7 +126,7 @@ export const author = Workflow.make({
   name: "author",
   description: "Write a workflow for a request, and repair it until it passes its checks",
   phases: ["Design", "Repair"],
-  args: Request,
+  args: AuthorRequest,
   run: Effect.fnUntraced(function* (request) {
     const isTask = request.out === undefined ? request.from?.isTask === true : fileKindOf(request.out) === "task"
     const path = request.out ?? join((yield* Place).folder, isTask ? "draft.task.md" : "draft.js")
@@ -154,7 +154,7 @@ export const author = Workflow.make({
       const source = sourceOf(answer, request, isTask)
       const draft = { source, path, args: request.args, isForLater: request.out !== undefined }
       const { faults, doubts } = yield* step(`check draft ${repairs}`, vet(draft), {
-        schema: Verdict,
+        schema: Vetted,
         input: source,
         readOnly: true,
         simulated: { faults: [], doubts: [] },

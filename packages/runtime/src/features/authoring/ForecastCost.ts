@@ -29,7 +29,7 @@ export interface Cost {
 }
 
 /** The run that is to be forecast. */
-export interface Subject extends Pick<Launch, "model" | "tiers"> {
+export interface ForecastSubject extends Pick<Launch, "model" | "tiers"> {
   readonly name: string
   readonly config: Config | undefined
   readonly rows: ReadonlyArray<Row>
@@ -48,12 +48,12 @@ const RUNS_USED = 10
 const callsIn = (rows: ReadonlyArray<Row>): number => rows.reduce((sum, { calls }) => sum + calls, 0)
 
 /** The model that the config puts behind a name. */
-const behind = (model: string, { tiers = {} }: Subject): string => {
+const behind = (model: string, { tiers = {} }: ForecastSubject): string => {
   const name = model === "default" ? (tiers.default ?? "sonnet") : model
   return tiers[plainName(name)] ?? name
 }
 
-const priceOf = Effect.fnUntraced(function* (model: string, subject: Subject) {
+const priceOf = Effect.fnUntraced(function* (model: string, subject: ForecastSubject) {
   const id = behind(model, subject)
   for (const name of [id, id.slice(id.indexOf(":") + 1)]) {
     yield* preparePrice(name)
@@ -64,7 +64,7 @@ const priceOf = Effect.fnUntraced(function* (model: string, subject: Subject) {
 })
 
 /** Whether a flag, the config or an edit of the workflow has chosen other models since an earlier run. */
-const hasOtherModels = (earlier: RunState.RunState, subject: Subject): boolean => {
+const hasOtherModels = (earlier: RunState.RunState, subject: ForecastSubject): boolean => {
   const { options, model = options.model, tiers = {} } = launchOf(earlier.started)
   if (model !== subject.model || !isDeepStrictEqual(tiers, subject.tiers ?? {})) return true
   const byPhase = Map.groupBy(RunState.agentsOf(earlier), ({ phase }) => phase)
@@ -76,7 +76,7 @@ const hasOtherModels = (earlier: RunState.RunState, subject: Subject): boolean =
 }
 
 /** What an earlier run's tokens would cost on this run's models, phase by phase, if those have prices. */
-const repriced = Effect.fnUntraced(function* (earlier: RunState.RunState, subject: Subject) {
+const repriced = Effect.fnUntraced(function* (earlier: RunState.RunState, subject: ForecastSubject) {
   let usd = 0
   for (const [phase, calls] of Map.groupBy(RunState.agentsOf(earlier), (call) => call.phase)) {
     const usage = calls.reduce((sum, call) => Usage.add(sum, call.answerUsage), Usage.zero)
@@ -99,7 +99,7 @@ const fullCost = (state: RunState.RunState): number | undefined => {
 
 /** What the workflow's latest runs cost. Other args may make another number of calls, so each is scaled to the rows. */
 export const fromEarlierRuns = Effect.fnUntraced(function* (
-  subject: Subject,
+  subject: ForecastSubject,
 ): Effect.fn.Return<Cost | undefined, never, Runs> {
   const stored = yield* Runs
   const all = yield* Effect.orElseSucceed(stored.list({ here: true, limit: RUNS_SEARCHED }), () => [])
@@ -131,7 +131,7 @@ interface Priced {
   readonly unpriced?: ReadonlyArray<string>
 }
 
-const assumed = Effect.fnUntraced(function* (subject: Subject): Effect.fn.Return<Priced> {
+const assumed = Effect.fnUntraced(function* (subject: ForecastSubject): Effect.fn.Return<Priced> {
   const { rows } = subject
   const unpriced = new Set<string>()
   let [low, high] = [0, 0]
@@ -153,7 +153,7 @@ const assumed = Effect.fnUntraced(function* (subject: Subject): Effect.fn.Return
 
 /** `reuse` is the tally of the dry run, which may have taken earlier answers. */
 export const costOf = Effect.fnUntraced(function* (
-  subject: Subject,
+  subject: ForecastSubject,
   { reused, saved }: RunState.Tally,
 ): Effect.fn.Return<Priced, never, Runs> {
   const calls = callsIn(subject.rows)

@@ -10,8 +10,8 @@ import { Runs } from "../../runs/Runs.ts"
 import { fileKindOf } from "../../workflows/Locate.ts"
 
 /** Faults keep a draft from running. Doubts are only reported. */
-export const Verdict = Schema.Struct({ faults: Schema.Array(Schema.String), doubts: Schema.Array(Schema.String) })
-export type Verdict = typeof Verdict.Type
+export const Vetted = Schema.Struct({ faults: Schema.Array(Schema.String), doubts: Schema.Array(Schema.String) })
+export type Vetted = typeof Vetted.Type
 
 /** Errors that a script does not throw on purpose. Made-up answers may well make it throw one of its own. */
 const SLIP =
@@ -59,5 +59,5 @@ export const vet = Effect.fnUntraced(function* ({ source, path, args, isForLater
   const faults =
     blockers.length > 0 || !isScript ? blockers : yield* dryRun(source, args, isForLater && args === undefined)
   const doubts = findings.filter((finding) => finding.severity === "major" && !isFault(finding)).map(describe)
-  return { faults: faults.slice(0, MAX_LISTED), doubts: doubts.slice(0, MAX_LISTED) } satisfies Verdict
+  return { faults: faults.slice(0, MAX_LISTED), doubts: doubts.slice(0, MAX_LISTED) } satisfies Vetted
 })

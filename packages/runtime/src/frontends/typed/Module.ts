@@ -9,7 +9,7 @@ import { pathToFileURL } from "node:url"
 import { realPath } from "../../host/Paths.ts"
 import { reject, Rejected } from "../../host/Rejected.ts"
 import type { FrontEnd, WorkflowFile } from "../FrontEnd.ts"
-import { digestOf, filesOf, importing } from "./Imports.ts"
+import { digestOf, filesOf, importing } from "./ModuleGraph.ts"
 
 const FIXES: ReadonlyArray<readonly [RegExp, string]> = [
   [/Cannot find package/, "Install it in this project. For @convoke/core and effect, see Convoke's docs/install.md."],

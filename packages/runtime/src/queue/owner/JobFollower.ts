@@ -11,7 +11,7 @@ import { briefly } from "../wire/QueueDatabase.ts"
 import { type Message, type MessageOf, OWNER, type QueueJob } from "../wire/QueueProtocol.ts"
 import type { CallCounts } from "./CallCounts.ts"
 import type { Jobs, SentJob } from "./Jobs.ts"
-import type { Mirror, Step } from "./Mirror.ts"
+import type { Mirror, EntryMessage } from "./Mirror.ts"
 
 /** What all the jobs of one call share. */
 export interface RemoteCall {
@@ -104,7 +104,7 @@ export const followJob = Effect.fnUntraced(function* (
     if (reason !== waitsFor) monitor.queued((waitsFor = reason))
   }
 
-  const step = (message: Step): Effect.Effect<void, BackendError> => {
+  const step = (message: EntryMessage): Effect.Effect<void, BackendError> => {
     if (message._tag === "ToolStarted") tools.add(message.id)
     if (message._tag === "ToolEnded") tools.delete(message.id)
     if (stored === 0) return mirror.store(message)

@@ -22,7 +22,7 @@ import { APPLY, type Bookmark, entryOf, split } from "./Bookmark.ts"
 import type { SentFolders } from "./SentFolders.ts"
 
 /** A message that makes one entry of the conversation, unless it ends a tool that was cut short. */
-export type Step = MessageOf<"Settled" | "Kept" | "Edited" | "ToolStarted" | "ToolEnded">
+export type EntryMessage = MessageOf<"Settled" | "Kept" | "Edited" | "ToolStarted" | "ToolEnded">
 
 /** Runs a wait for the journal. */
 type AwaitJournal = (stored: Effect.Effect<void>) => Effect.Effect<void>
@@ -32,7 +32,7 @@ export interface Mirror {
   /** Changes the bookmark, and waits until the journal has it, with all that came before. */
   readonly mark: (change?: Partial<Bookmark>) => Effect.Effect<void>
   /** Stores the next step of the current job. It must not be interrupted. */
-  readonly store: (step: Step) => Effect.Effect<void, BackendError>
+  readonly store: (step: EntryMessage) => Effect.Effect<void, BackendError>
   /** The engine has turned the latest answer down. */
   readonly corrected: (text: string) => void
   /** The engine's latest correction, if the agent has done nothing since. */

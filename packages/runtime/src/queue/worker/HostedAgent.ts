@@ -17,7 +17,7 @@ import type { AgentFolder, HostedAttempt } from "./HostedAttempt.ts"
 import type { Outbox } from "./Outbox.ts"
 
 /** An agent's way to its owner. */
-export interface Line {
+export interface OwnerLink {
   readonly outbox: Outbox
   readonly alive: () => void
   /** `canMove` says that another worker could go on from here, and lose nothing. */
@@ -30,7 +30,11 @@ export type Round = (
   correction: string | undefined,
 ) => Effect.Effect<Pick<MessageOf<"RoundEnded">, "outcome" | "lost">, WorkspaceError>
 
-const reporter = ({ outbox, alive, beforeTurn, restart }: Line, job: QueueJob, agentFolder: AgentFolder): Monitor => {
+const reporter = (
+  { outbox, alive, beforeTurn, restart }: OwnerLink,
+  job: QueueJob,
+  agentFolder: AgentFolder,
+): Monitor => {
   const { send } = outbox
   const moved = <A>(json: A): A => job.roots.reduce((it, root) => relocated(it, root, agentFolder.root), json)
   const waiting: Monitor["waiting"] = (reason, ms, throttled) => send({ _tag: "Waiting", reason, ms, throttled })
@@ -95,7 +99,7 @@ const reporter = ({ outbox, alive, beforeTurn, restart }: Line, job: QueueJob, a
 export const startAgent = Effect.fnUntraced(function* (
   hosted: HostedAttempt,
   job: QueueJob,
-  line: Line,
+  line: OwnerLink,
 ): Effect.fn.Return<Round, BackendError | WorkspaceError, Scope.Scope> {
   const { outbox } = line
   const { backend, model } = yield* hosted.route(job.request.model)

@@ -11,7 +11,7 @@ import { failure, rejection } from "../../backends/kit/Failures.ts"
 import { channelOf, type ReceivedJob } from "../wire/Log.ts"
 import type { Database } from "../wire/QueueDatabase.ts"
 import type { MessageOf, QueueJob } from "../wire/QueueProtocol.ts"
-import { type Line, startAgent } from "./HostedAgent.ts"
+import { type OwnerLink, startAgent } from "./HostedAgent.ts"
 import type { HostedAttempt } from "./HostedAttempt.ts"
 import type { Lease } from "./Leases.ts"
 import { openOutbox, type Outbox } from "./Outbox.ts"
@@ -59,7 +59,7 @@ const converse = Effect.fnUntraced(function* (
     }).pipe(Effect.map(() => answer))
   let isOver = false
   const leave = Effect.sync(() => ((isOver = true), lease.wakeUp.openUnsafe()))
-  const line: Line = {
+  const line: OwnerLink = {
     outbox,
     alive,
     beforeTurn: (canMove) => (canMove && isDraining() ? Effect.andThen(leave, Effect.never) : ask("turn")),

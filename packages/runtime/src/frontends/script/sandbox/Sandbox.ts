@@ -27,14 +27,17 @@ export interface SandboxLimits {
 }
 
 /** Gives a script some replies, runs it until its jobs are dry, and returns what it asked for, in order. */
-export type Turn = (replies: ReadonlyArray<Reply>) => ReadonlyArray<Request>
+export type ScriptTurn = (replies: ReadonlyArray<Reply>) => ReadonlyArray<Request>
 
 /** The sandbox of an attempt. */
 export class Sandbox extends Context.Service<
   Sandbox,
   {
     /** Makes room for a script. If it breaks a limit, its turn ends with a `Threw`. */
-    readonly open: (script: Compiled, answer: (query: Query) => unknown) => Effect.Effect<Turn, never, Scope.Scope>
+    readonly open: (
+      script: Compiled,
+      answer: (query: Query) => unknown,
+    ) => Effect.Effect<ScriptTurn, never, Scope.Scope>
     /** Starts the count of CPU time again, as a script has really waited for something. */
     readonly waited: () => void
   }
@@ -116,7 +119,7 @@ const make = Effect.fnUntraced(function* ({ memoryMb, cpuMs }: SandboxLimits) {
       mustStop()
     }
 
-    const turn: Turn = (replies) => {
+    const turn: ScriptTurn = (replies) => {
       sent = []
       sentBytes = 0
       let line: string | undefined

@@ -22,13 +22,13 @@ export interface Project {
 }
 
 /** One use of a file. A file that is imported twice has two scopes. */
-export interface Scope {
+export interface FileScope {
   readonly file: TaskFile
   /** The file's real path. */
   readonly path: string
   /** What goes before the ids of the file's nodes. */
   readonly prefix: string
-  readonly parent: Scope | undefined
+  readonly parent: FileScope | undefined
   /** The parameters in the `with` of its import. */
   readonly params: ReadonlyMap<string, Written>
   /** The `foreach` node that it runs under. */
@@ -39,7 +39,7 @@ export interface Scope {
 export interface Placed {
   readonly id: string
   readonly node: Declared
-  readonly scope: Scope
+  readonly scope: FileScope
   /** For an input node that an import binds: the node that replaces it, by the name that the parent scope uses. */
   readonly boundTo: Written | undefined
   /** It is the input that gets its group's item. */
@@ -48,12 +48,16 @@ export interface Placed {
 
 /** All the files of a workflow. */
 export interface Layout {
-  readonly root: Scope
-  readonly scopes: ReadonlyArray<Scope>
+  readonly root: FileScope
+  readonly scopes: ReadonlyArray<FileScope>
   /** In declared order: imported nodes first. */
   readonly nodes: ReadonlyMap<string, Placed>
   /** Each import with the nodes that it brought, inner ones first. */
-  readonly imports: ReadonlyArray<{ readonly entry: Import; readonly into: Scope; readonly ids: ReadonlyArray<string> }>
+  readonly imports: ReadonlyArray<{
+    readonly entry: Import
+    readonly into: FileScope
+    readonly ids: ReadonlyArray<string>
+  }>
   /** The prefixes of imports that could not be read. */
   readonly unread: ReadonlyArray<string>
   /** Counts characters against the limit on the whole. False, with a finding, once that is passed. */
@@ -61,7 +65,7 @@ export interface Layout {
 }
 
 /** A scope and those around it, nearest first. */
-export const outwardFrom = (scope: Scope | undefined): ReadonlyArray<Scope> =>
+export const outwardFrom = (scope: FileScope | undefined): ReadonlyArray<FileScope> =>
   scope ? [scope, ...outwardFrom(scope.parent)] : []
 
 /** Gives nothing if a limit is passed. */
@@ -70,7 +74,7 @@ export const layOut = (
   rootPath: string,
   { place, config, faults }: Project,
 ): Layout | undefined => {
-  const scopes: Array<Scope> = []
+  const scopes: Array<FileScope> = []
   const nodes = new Map<string, Placed>()
   const ids: Array<string> = []
   const imports: Array<Layout["imports"][number]> = []
@@ -93,7 +97,7 @@ export const layOut = (
     return Result.map(source, (text) => readTaskFile(shownPath(place, path), text, config, faults))
   })
 
-  const open = ({ text, at }: Written, parent: Scope): Pick<Scope, "file" | "path"> | undefined => {
+  const open = ({ text, at }: Written, parent: FileScope): Pick<FileScope, "file" | "path"> | undefined => {
     const refuse = (why: string, fix: string): undefined =>
       faults.block("import", at, `The workflow ${quote(text)} ${why}.`, fix)
     if (!text.toLowerCase().endsWith(".md")) return refuse("is not a .md file", "Name a task file.")
@@ -126,14 +130,14 @@ export const layOut = (
     return bound
   }
 
-  const include = (child: Inclusion, prefix: string, parent: Scope, group?: string, item?: Written): void => {
+  const include = (child: Inclusion, prefix: string, parent: FileScope, group?: string, item?: Written): void => {
     const opened = child.path && !overLimit ? open(child.path, parent) : undefined
     if (opened === undefined) return void unread.push(prefix)
     const bound = bindings(opened.file, item ? [[item.text, item], ...child.inputs] : child.inputs)
     visit({ ...opened, prefix, parent, params: child.params, group }, bound, item)
   }
 
-  const visit = (scope: Scope, bound: ReadonlyMap<string, Written>, item?: Written): void => {
+  const visit = (scope: FileScope, bound: ReadonlyMap<string, Written>, item?: Written): void => {
     scopes.push(scope)
     for (const entry of scope.file.imports) {
       const before = ids.length

@@ -1,14 +1,14 @@
 /** Which worktree each node of the whole graph runs in, and whether each worktree's nodes run one after another. */
 import { type Faults, quote } from "../model/Faults.ts"
 import type { AgentNode, TaskNode, Worktree } from "../model/TaskModel.ts"
-import type { Layout, Placed, Project, Scope } from "./Imports.ts"
+import type { Layout, Placed, Project, FileScope } from "./Imports.ts"
 
-const declaredIn = ({ file, prefix }: Scope, name: string): Worktree | undefined => {
+const declaredIn = ({ file, prefix }: FileScope, name: string): Worktree | undefined => {
   const worktree = file.worktrees.get(name)
   return worktree && { ...worktree, id: prefix + name }
 }
 
-const defaultOf = (scope: Scope): Worktree | undefined => {
+const defaultOf = (scope: FileScope): Worktree | undefined => {
   const [only, second] = scope.file.worktrees.keys()
   if (only !== undefined) return second === undefined ? declaredIn(scope, only) : undefined
   const inherited = scope.parent && defaultOf(scope.parent)

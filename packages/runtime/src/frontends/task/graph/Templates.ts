@@ -8,11 +8,11 @@ import { quote, type Written } from "../model/Faults.ts"
 import type { Link, Role, Template, Text } from "../model/TaskModel.ts"
 import { isOutside, readTextFile, whyClosed } from "../read/ProjectFiles.ts"
 import { parseReference, SUFFIXES } from "../read/Reference.ts"
-import { type Layout, outwardFrom, type Placed, type Project, type Scope } from "./Imports.ts"
+import { type Layout, outwardFrom, type Placed, type Project, type FileScope } from "./Imports.ts"
 import { worktreeOf } from "./NodeWorktrees.ts"
 
 /** Finds the node that a name means in a scope. If there is none, it reports that `subject` names it. */
-export type Resolve = (name: Written, scope: Scope, subject: string, group: string | undefined) => Link | undefined
+export type Resolve = (name: Written, scope: FileScope, subject: string, group: string | undefined) => Link | undefined
 
 const PARAM = String.raw`\{\{\s*param\s*:([^{}]*)\}\}`
 const PARAMS = new RegExp(PARAM, "gi")
@@ -51,7 +51,7 @@ export const makeTemplates = (
   resolve: Resolve,
   withholdsOutside: boolean,
 ) => {
-  const usedParams = new Map<Scope, Set<string>>(layout.scopes.map((scope) => [scope, new Set()]))
+  const usedParams = new Map<FileScope, Set<string>>(layout.scopes.map((scope) => [scope, new Set()]))
   const secrets = new Set<string>()
 
   const read = once((path: string): Result.Result<string, string> => {
@@ -72,7 +72,7 @@ export const makeTemplates = (
       return faults.block("file-reference", at, `The file ${quote(text)} of node ${quote(owner)} ${why}.`, fix)
     })
 
-  const bind = (written: Written, inner: string, placed: Placed, scope: Scope): Template => {
+  const bind = (written: Written, inner: string, placed: Placed, scope: FileScope): Template => {
     const { node, scope: own } = placed
     const subject = `The reference ${quote(written.text)} in node ${quote(node.id)}`
     const refuse = (why: string, fix: string): Template =>
@@ -118,7 +118,7 @@ export const makeTemplates = (
     }
   }
 
-  const paramOf = (key: string, scope: Scope): Written | undefined => {
+  const paramOf = (key: string, scope: FileScope): Written | undefined => {
     const winner = outwardFrom(scope).find(({ params }) => params.has(key))
     const value = winner?.params.get(key)
     if (winner) usedParams.get(winner)!.add(key)

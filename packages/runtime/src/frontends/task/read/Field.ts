@@ -4,7 +4,7 @@
  */
 import * as Result from "effect/Result"
 import type * as Schema from "effect/Schema"
-import { type Entry, parseYaml, type Value } from "../../../host/Yaml.ts"
+import { type YamlEntry, parseYaml, type Value } from "../../../host/Yaml.ts"
 import { type At, type Faults, quote, type Written } from "../model/Faults.ts"
 
 const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i
@@ -75,7 +75,7 @@ export class Field {
     return this
   }
 
-  #child({ line, value }: Entry, path: string): Field {
+  #child({ line, value }: YamlEntry, path: string): Field {
     return new Field(this.faults, { file: this.at.file, line }, value, this.#owner, path)
   }
 

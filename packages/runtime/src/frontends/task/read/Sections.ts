@@ -1,7 +1,7 @@
 /** Splits a task file's body into the sections of its nodes, and those at their role markers. */
 import { type At, type Faults, quote, type Written } from "../model/Faults.ts"
 import type { Role } from "../model/TaskModel.ts"
-import { type Block, blocksOf } from "./Markdown.ts"
+import { type Block, blocksOf } from "./MarkdownBlocks.ts"
 import type { Declared } from "./Nodes.ts"
 
 /** A run of a section's lines. With no role, it is for all. */

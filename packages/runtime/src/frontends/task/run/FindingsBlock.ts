@@ -3,7 +3,7 @@ import type { Severity } from "@convoke/core/engine"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { normalize } from "../../../host/Files.ts"
-import { blocksOf } from "../read/Markdown.ts"
+import { blocksOf } from "../read/MarkdownBlocks.ts"
 import { saysNothing } from "./Verdict.ts"
 
 /** One entry of a block, with as much as it says of itself. */

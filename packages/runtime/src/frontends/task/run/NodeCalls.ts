@@ -19,7 +19,7 @@ import { reportBlock } from "./NodeFindings.ts"
 import { NodeFailed, type NodeResult, type NodeRun } from "./NodeRun.ts"
 
 /** Which of a node's calls to a provider this is. A review that opens a loop is round 0. */
-export interface Turn {
+export interface NodeRound {
   readonly audit?: number | undefined
   readonly round: number
 }
@@ -35,7 +35,7 @@ export interface Answer {
 
 const FINDINGS_MARKS = /<!--\s*(\/?)findings\s*-->/g
 
-const labelOf = ({ id, node }: NodeRun<AgentNode>, provider: Provider, { audit, round }: Turn): string => {
+const labelOf = ({ id, node }: NodeRun<AgentNode>, provider: Provider, { audit, round }: NodeRound): string => {
   const { name, role, index } = provider
   if (node.providers.length === 1) return node.depth === 1 ? id : `${id}#${round}`
   const isRepeated = node.providers.some((other) => other !== provider && other.name === name && other.role === role)
@@ -45,7 +45,7 @@ const labelOf = ({ id, node }: NodeRun<AgentNode>, provider: Provider, { audit, 
 }
 
 /** Where a call goes, and what besides its prompt shapes its answer. */
-const routeOf = (run: NodeRun<AgentNode>, provider: Provider, { audit, round }: Turn): AgentOptions => {
+const routeOf = (run: NodeRun<AgentNode>, provider: Provider, { audit, round }: NodeRound): AgentOptions => {
   const { name, role, index, model } = provider
   const reasoning = provider.reasoning?.text
   const { agents, mock } = run.config
@@ -75,7 +75,7 @@ export const ask = (
   run: NodeRun<AgentNode>,
   provider: Provider,
   text: string,
-  turn: Turn,
+  turn: NodeRound,
 ): Effect.Effect<Answer, never, Engine> => {
   const label = labelOf(run, provider, turn)
   const { worktree, heads } = run
@@ -101,7 +101,7 @@ export const askAll = (
   run: NodeRun<AgentNode>,
   providers: ReadonlyArray<Provider>,
   prompt: string,
-  turn: Turn,
+  turn: NodeRound,
 ): Effect.Effect<ReadonlyArray<Answer>, never, Engine> =>
   Engine.use(({ limit }) => {
     const limited = limit(run.config.maxParallelCalls)

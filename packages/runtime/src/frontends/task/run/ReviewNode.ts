@@ -5,16 +5,16 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import { siteOf } from "../model/Faults.ts"
 import type { AgentNode, Role } from "../model/TaskModel.ts"
-import { type Answer, ask, askAll, combine, resultOf, tolerate, type Turn } from "./NodeCalls.ts"
+import { type Answer, ask, askAll, combine, resultOf, tolerate, type NodeRound } from "./NodeCalls.ts"
 import { checkSize, promptFor } from "./NodePrompt.ts"
 import { NodeFailed, type NodeResult, type NodeRun } from "./NodeRun.ts"
-import { readVerdict, squeeze, type Verdict, VERDICT_FORM } from "./Verdict.ts"
+import { readVerdict, squeeze, type ReviewVerdict, VERDICT_FORM } from "./Verdict.ts"
 
 /** The answers of all the executors in one round. */
 type Candidate = ReadonlyArray<Answer>
 
 /** The reviews of one round. */
-interface Reviews extends Verdict {
+interface Reviews extends ReviewVerdict {
   readonly answers: ReadonlyArray<Answer>
 }
 
@@ -63,19 +63,19 @@ export const runReview = Effect.fnUntraced(function* (
   const withNotes = (role: Role, notes: ReadonlyArray<string>): Effect.Effect<string, NodeFailed, Engine> =>
     Effect.map(prompts ? Effect.succeed(prompts[role]) : promptFor(run, role), (text) => [text, ...notes].join("\n\n"))
 
-  const execute = (notes: ReadonlyArray<string>, turn: Turn): Effect.Effect<Candidate, NodeFailed, Engine> =>
+  const execute = (notes: ReadonlyArray<string>, turn: NodeRound): Effect.Effect<Candidate, NodeFailed, Engine> =>
     Effect.flatMap(withNotes("executor", notes), (prompt) =>
       Effect.forEach(executors, (provider) =>
         Effect.tap(ask(run, provider, prompt, turn), (answer) => tolerate(0, [answer])),
       ),
     )
 
-  const verdictOf = ({ label, result }: Answer): Verdict => {
+  const verdictOf = ({ label, result }: Answer): ReviewVerdict => {
     if (Result.isFailure(result)) return { approved: false, feedback: "" }
     return run.isMadeUp(label) ? { approved: true, feedback: "" } : readVerdict(result.success)
   }
 
-  const review = Effect.fnUntraced(function* (notes: ReadonlyArray<string>, turn: Turn) {
+  const review = Effect.fnUntraced(function* (notes: ReadonlyArray<string>, turn: NodeRound) {
     const answers = yield* askAll(run, reviewers, yield* withNotes("reviewer", [...notes, VERDICT_FORM]), turn)
     yield* tolerate(node.continueOnFailure ? Infinity : 0, answers)
     const verdicts = answers.map(verdictOf)

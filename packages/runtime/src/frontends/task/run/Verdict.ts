@@ -1,9 +1,9 @@
 /** Reads a review. Only a well-formed verdict, or an answer that is nothing but an approving phrase, approves. */
 import { normalize } from "../../../host/Files.ts"
-import { blocksOf } from "../read/Markdown.ts"
+import { blocksOf } from "../read/MarkdownBlocks.ts"
 
 /** What a review comes to. */
-export interface Verdict {
+export interface ReviewVerdict {
   readonly approved: boolean
   /** Its major and minor issues, or all of it if it could not be read. */
   readonly feedback: string
@@ -40,7 +40,7 @@ export const saysNothing = (body: string, title: string): boolean => {
   return NOTHING.test(words) || ["no", "none for", "nothing for"].some((start) => words === `${start} ${title}`)
 }
 
-const readForm = (review: string): Verdict | undefined => {
+const readForm = (review: string): ReviewVerdict | undefined => {
   const source = normalize(review).split("\n")
   const lines = source.map((line) => line.trim())
   const blocks = blocksOf(source.join("\n"))
@@ -77,7 +77,7 @@ const readForm = (review: string): Verdict | undefined => {
 }
 
 /** Decides whether a review approves, and what it leaves open. */
-export const readVerdict = (review: string): Verdict =>
+export const readVerdict = (review: string): ReviewVerdict =>
   readForm(review) ??
   (APPROVAL.test(squeeze(review).toLowerCase())
     ? { approved: true, feedback: "" }

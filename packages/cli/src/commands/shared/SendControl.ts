@@ -6,7 +6,7 @@ import { runsLayer } from "../../terminal/Layers.ts"
 import { say, writeJson } from "../../terminal/Output.ts"
 import { findCall } from "./Args.ts"
 
-export interface Target {
+export interface RunTarget {
   readonly run: string
   readonly json: boolean
 }
@@ -16,7 +16,7 @@ export const confirm = (run: string, json: boolean, message: string): void =>
 
 /** The handler that sends a control for one call. */
 export const onCall = (_tag: Extract<Control["_tag"], "Skip" | "Retry">, done: string) =>
-  Effect.fnUntraced(function* ({ run, call, json }: Target & { readonly call: string }) {
+  Effect.fnUntraced(function* ({ run, call, json }: RunTarget & { readonly call: string }) {
     const runs = yield* Runs
     const inspected = yield* runs.inspect(run)
     const { id } = yield* findCall(inspected, call)

@@ -1,7 +1,7 @@
 /** Calls of functions and methods. */
 import type { AnyNode } from "acorn"
 import type { Frame } from "./Facts.ts"
-import { callGlobal, callUnknown, promiseOf } from "./Globals.ts"
+import { callGlobal, callUnknown, promiseOf } from "./GlobalCalls.ts"
 import { callListMethod, type MethodCall, tuple } from "./Lists.ts"
 import type { Machine } from "./Machine.ts"
 import { bind, elementOf, evaluateKey, memberOf, noteRead } from "./Members.ts"

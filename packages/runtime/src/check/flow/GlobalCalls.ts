@@ -1,6 +1,6 @@
 /** Calls of the dialect's globals, and of the built-ins that values pass through. */
 import type { AnyNode } from "acorn"
-import { answerFor, jsonOf, optionOf } from "./Answers.ts"
+import { answerFor, jsonOf, optionOf } from "./AgentShapes.ts"
 import { type Call, type FanOut, type Frame, REMAINING, SPENT } from "./Facts.ts"
 import { alignedWith, concatenate, forEachItem } from "./Lists.ts"
 import type { Machine } from "./Machine.ts"

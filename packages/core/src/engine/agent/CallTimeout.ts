@@ -7,7 +7,7 @@ export interface Overdue {
   readonly message: string
 }
 
-export interface Deadline {
+export interface CallTimeout {
   /** Runs the clock, and fails once the time is up. Race a try against this. A call with no limit has none. */
   readonly passed?: Effect.Effect<never, Overdue>
   /** Stops the clock within a try, until the function that it gives is called. */
@@ -17,7 +17,7 @@ export interface Deadline {
 /** The shortest sleep between two checks, for a clock that is stopped just short of its limit. */
 const LEAST_SLEEP_MS = 50
 
-export const make = (limitMs: number | undefined, now: () => number): Deadline => {
+export const make = (limitMs: number | undefined, now: () => number): CallTimeout => {
   let spent = 0
   let since = 0
   /** The clock runs only while this is 0. It starts at 1, as no try has begun. */

@@ -4,7 +4,7 @@ import type { BatchApi } from "../../ports/BatchApi.ts"
 /** How fast the room grows back after a refusal. */
 const REGROWTH = 1.25
 
-export class Line<Entry extends { readonly bytes: number }> {
+export class BatchQueue<Entry extends { readonly bytes: number }> {
   readonly waiting = new Set<Entry>()
   readonly #limits: Pick<BatchApi, "mostRequests" | "mostBytes">
   /** Bytes at the provider, and how many may be. An account's limit is learned only by being refused. */
