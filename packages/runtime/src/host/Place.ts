@@ -14,7 +14,7 @@ export interface Place {
   readonly env: Env
 }
 
-/** Effects take the place from here. Only pure functions take it as an argument. */
+/** Effects take the place from here. Plain functions, and the parts of a service, take it as an argument. */
 export const Place = Context.Service<Place>("convoke/Place")
 
 /** Runs an Effect in another working folder, such as that of a stored run. */
