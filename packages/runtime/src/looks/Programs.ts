@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { execFile } from "node:child_process"
-import { childEnv, SETTINGS } from "../git/Git.ts"
+import { childEnv, type Repository, SETTINGS } from "../git/Git.ts"
 import type { Env, Place } from "../host/Place.ts"
 import { makeLauncher } from "../process/Launcher.ts"
 import { which } from "../process/Which.ts"
@@ -30,13 +30,19 @@ const outputOf = (program: string, args: ReadonlyArray<string>, cwd: string, env
     }).stdin?.end()
   }).pipe(Effect.catchDefect(() => Effect.succeed<Output>({ code: undefined, stdout: "" })))
 
-/** Runs git in a folder. Gives nothing if it fails. */
-export type GitIn = (folder: string, ...args: ReadonlyArray<string>) => Effect.Effect<string | undefined>
+/** Runs git in a folder, perhaps with another index. Gives nothing if it fails. */
+export type GitIn = (
+  folder: string | Pick<Repository, "root" | "index">,
+  ...args: ReadonlyArray<string>
+) => Effect.Effect<string | undefined>
 
 export const openGit = (place: Place): Effect.Effect<GitIn, never, Scope.Scope> =>
   Effect.map(makeLauncher({ ...childEnv(place), GIT_OPTIONAL_LOCKS: "0", GIT_LITERAL_PATHSPECS: "1" }), (launch) => {
     const program = which("git", place.env.PATH)
-    return (folder, ...args) => (program ? launch([program, "-C", folder, ...SETTINGS, ...args]) : Effect.undefined)
+    return (folder, ...args) => {
+      const { root, index } = typeof folder === "string" ? { root: folder, index: undefined } : folder
+      return program ? launch([program, "-C", root, ...SETTINGS, ...args], { GIT_INDEX_FILE: index }) : Effect.undefined
+    }
   })
 
 /** It finds the same files as the Glob and Grep tools do. */

@@ -27,12 +27,14 @@ import { compare } from "./Compare.ts"
 import { FILE_CLOCK_LAG_MS } from "./Ignored.ts"
 import { lastChangeAt, type Page, printOfRead } from "./Prints.ts"
 import type { GitIn } from "./Programs.ts"
+import type { RefreshedIndex } from "./RefreshedIndex.ts"
 import { namesOf, searchOf, type Site, stored, takeNames, takeSearch } from "./Searches.ts"
 import { type Coverage, makeSurvey } from "./Survey.ts"
 
 export interface LooksOptions extends Pick<Looks, "run" | "given" | "offers"> {
   readonly place: Place
   readonly git: GitIn
+  readonly refreshedIndex: RefreshedIndex
   readonly policy: Policy
   /** The absolute paths of the workflow's own files. */
   readonly ownFiles: ReadonlyArray<string>
@@ -116,7 +118,16 @@ const take = (site: Site, look: Look): Effect.Effect<Look> =>
     return { names: takeNames, search: takeSearch, command: takeCommand }[look.kind](site, look)
   }).pipe(Effect.catchDefect(() => Effect.succeed({ ...look, print: null, parts: undefined })))
 
-export const projectLooks = ({ place, git, policy, ownFiles, merged, surveysOf, ...rest }: LooksOptions): Looks => {
+export const projectLooks = ({
+  place,
+  git,
+  refreshedIndex,
+  policy,
+  ownFiles,
+  merged,
+  surveysOf,
+  ...rest
+}: LooksOptions): Looks => {
   const siteAt = once((given: string): Site => {
     const folder = realPath(given)
     return { asker: { policy, place, folder, readOnly: false }, root: projectRoot({ folder }) }
@@ -128,7 +139,7 @@ export const projectLooks = ({ place, git, policy, ownFiles, merged, surveysOf, 
   const [own, state] = [new Set(inProject(ownFiles)), inProject([stateFolder(place), workFolder(place)])]
   const isOwn = (path: string): boolean => own.has(path) || SAVED_WORKFLOW.test(path)
   const isLeftOut = (path: string): boolean => RESULT.test(path) || state.some((it) => `${path}/`.startsWith(`${it}/`))
-  const { survey, coverage, sinceRun } = makeSurvey(place, git, root, isLeftOut)
+  const { survey, coverage, sinceRun } = makeSurvey(place, git, refreshedIndex, root, isLeftOut)
 
   /** When the last survey began: of each file that has had one of its own, and of all. */
   const surveyedAt = new Map<string, number>()

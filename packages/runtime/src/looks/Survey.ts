@@ -11,6 +11,7 @@ import { lstatOf, once } from "../host/Files.ts"
 import type { Place } from "../host/Place.ts"
 import { ABSENT, digest, PRINT_LENGTH, printOf, stampOf } from "./Prints.ts"
 import { type GitIn, itemsOf, ripgrep } from "./Programs.ts"
+import type { RefreshedIndex } from "./RefreshedIndex.ts"
 
 /** Keys of what a survey knows besides files. They start with a slash, as no file's key does. */
 export const HEAD = "/head"
@@ -99,7 +100,13 @@ const ignoredIn = (known: Known): Array<string> =>
   [...known.keys()].flatMap((key) => (key.startsWith(IGNORED) ? key.slice(IGNORED.length) : []))
 
 /** `isLeftOut` picks what Convoke itself writes in the project. */
-export const makeSurvey = (place: Place, gitIn: GitIn, root: string, isLeftOut: (path: string) => boolean): Survey => {
+export const makeSurvey = (
+  place: Place,
+  gitIn: GitIn,
+  refreshedIndex: RefreshedIndex,
+  root: string,
+  isLeftOut: (path: string) => boolean,
+): Survey => {
   const git = (...args: ReadonlyArray<string>) => gitIn(root, ...args)
   let trees: ReadonlyArray<readonly [string, Tree]> = []
   /** The committed files that git stores byte for byte, with no filter or change of line ends. */
@@ -128,7 +135,12 @@ export const makeSurvey = (place: Place, gitIn: GitIn, root: string, isLeftOut: 
   const list = Effect.gen(function* (): Effect.fn.Return<Listing> {
     if (existsSync(join(root, ".git"))) {
       const flags = "--porcelain=v2 -z --branch --no-ahead-behind --no-renames -uall --ignore-submodules=none"
-      const status = yield* git("status", ...flags.split(" "), "--ignored=matching")
+      const status = yield* gitIn(
+        { root, index: yield* refreshedIndex() },
+        "status",
+        ...flags.split(" "),
+        "--ignored=matching",
+      )
       const refs = (yield* git("for-each-ref", "--format=%(objectname) %(refname)")) ?? ""
       const { present, isSparse } = yield* unwatched
       const listing = status === undefined ? undefined : parseStatus(status, refs)

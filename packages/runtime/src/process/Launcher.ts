@@ -12,8 +12,8 @@ import type { Env } from "../host/Place.ts"
 import { shellLine } from "../host/ShellLine.ts"
 import { spawn } from "./Spawn.ts"
 
-/** Gives a program's output, or nothing if it fails. It may be run twice, if the shell dies. */
-export type Launch = (argv: ReadonlyArray<string>) => Effect.Effect<string | undefined>
+/** Gives a program's output, or nothing if it fails. It may be run twice, if the shell dies. `added` is for it alone. */
+export type Launch = (argv: ReadonlyArray<string>, added?: Env) => Effect.Effect<string | undefined>
 
 const TIMEOUT = "60 seconds"
 const IDLE_TIME = "30 seconds"
@@ -23,8 +23,13 @@ const openShell = Effect.fnUntraced(function* (env: Env) {
   const pull = yield* Stream.toPull(Stream.decodeText(shell.stdout))
   // No output can hold this by chance, or by design.
   const mark = randomUUID()
-  return Effect.fnUntraced(function* (argv: ReadonlyArray<string>) {
-    yield* shell.write(`${shellLine(argv)} </dev/null 2>/dev/null && echo ${mark}+ || echo ${mark}-\n`)
+  return Effect.fnUntraced(function* (argv: ReadonlyArray<string>, added: Env) {
+    const assignments = Object.entries(added).flatMap(([name, value]) =>
+      value ? `${name}=${shellLine([value])} ` : [],
+    )
+    yield* shell.write(
+      `${assignments.join("")}${shellLine(argv)} </dev/null 2>/dev/null && echo ${mark}+ || echo ${mark}-\n`,
+    )
     const length = `${mark}+\n`.length
     let [output, end] = ["", ""]
     while (end.length < length || !end.startsWith(mark)) {
@@ -40,8 +45,8 @@ const openShell = Effect.fnUntraced(function* (env: Env) {
 export const makeLauncher = Effect.fnUntraced(function* (env: Env): Effect.fn.Return<Launch, never, Scope.Scope> {
   const shell = yield* RcRef.make({ acquire: openShell(env), idleTimeToLive: IDLE_TIME })
   const turn = Semaphore.makeUnsafe(1)
-  return (argv) =>
-    Effect.flatMap(RcRef.get(shell), (run) => run(argv)).pipe(
+  return (argv, added = {}) =>
+    Effect.flatMap(RcRef.get(shell), (run) => run(argv, added)).pipe(
       // The rest of this output must not pass for the next program's.
       Effect.onError(() => RcRef.invalidate(shell)),
       Effect.scoped,

@@ -14,6 +14,7 @@ import { keepingFiles } from "../looks/KeptFiles.ts"
 import { digest, printOfRead } from "../looks/Prints.ts"
 import { itemsOf, openGit, ripgrep } from "../looks/Programs.ts"
 import { projectLooks } from "../looks/ProjectLooks.ts"
+import { makeRefreshedIndex } from "../looks/RefreshedIndex.ts"
 import type { Policy } from "../permissions/Policy.ts"
 import { readProject } from "../project/Project.ts"
 import * as Specs from "../tools/Specs.ts"
@@ -112,6 +113,7 @@ export const attemptLooks = Effect.fnUntraced(function* (
     run,
     place,
     git,
+    refreshedIndex: yield* makeRefreshedIndex,
     policy,
     ownFiles,
     given: Effect.uninterruptible(yield* Effect.cached(given)),

@@ -1,11 +1,13 @@
 import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
-import { rmSync } from "node:fs"
+import { readFileSync, rmSync, utimesSync } from "node:fs"
 import { join } from "node:path"
 import { temporaryFolder, writeFile } from "../../../../test-support/Files.ts"
 import { initRepository } from "../../../../test-support/Repository.ts"
 import { standInRefs } from "../../src/git/Refs.ts"
+import { Place } from "../../src/host/Place.ts"
 import { openGit } from "../../src/looks/Programs.ts"
+import { makeRefreshedIndex } from "../../src/looks/RefreshedIndex.ts"
 import { makeSurvey } from "../../src/looks/Survey.ts"
 
 /** A repository that has been surveyed once. `changed` surveys it again. */
@@ -19,7 +21,8 @@ const surveyed = Effect.gen(function* () {
   const place = { folder, home: folder, env: { PATH: "/usr/bin:/bin:/usr/local/bin" } }
   const [real, commands] = [yield* openGit(place), []]
   const counted = (root, ...args) => (commands.push(args[0]), real(root, ...args))
-  const { survey } = makeSurvey(place, counted, folder, () => false)
+  const index = yield* Effect.provideService(makeRefreshedIndex, Place, place)
+  const { survey } = makeSurvey(place, counted, index, folder, () => false)
   const known = new Map()
   const changed = Effect.fnUntraced(function* (paths?: Array<string>) {
     commands.length = 0
@@ -30,7 +33,7 @@ const surveyed = Effect.gen(function* () {
     return changes.map(({ path }) => path)
   })
   yield* changed()
-  return { git, write, changed, commands }
+  return { folder, index, git, write, changed, commands }
 })
 
 it.live("takes a replace ref for a change only if it is the user's", () =>
@@ -64,5 +67,24 @@ it.live("finds of one new file what a survey of all would, and lists them all on
     write(".git/info/exclude", "late\n")
     write("new/late")
     expect(yield* changed(["new/late"])).toEqual([])
+  }),
+)
+
+it.live("sees the same with a refreshed copy of the index, and leaves the user's as it is", () =>
+  Effect.gen(function* () {
+    const { folder, index, git, write, changed } = yield* surveyed
+    const theirs = () => readFileSync(join(folder, ".git", "index"), "hex")
+    const untilCopied = Effect.repeat(Effect.delay(Effect.suspend(index), 100), { until: (copy) => copy !== undefined })
+    // The same bytes with other times, as in a restored checkout.
+    utimesSync(join(folder, ".gitignore"), 1000, 1000)
+    const before = theirs()
+    expect(readFileSync(yield* untilCopied, "hex")).not.toBe(before)
+    expect([yield* changed(), theirs()]).toEqual([[], before])
+    write(".gitignore", "out\n*.tmp\n")
+    expect(yield* changed()).toEqual([".gitignore"])
+    git("add", ".gitignore")
+    expect(yield* changed()).toEqual([".git"])
+    yield* untilCopied
+    expect(yield* changed()).toEqual([])
   }),
 )

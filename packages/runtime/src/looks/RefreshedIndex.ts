@@ -1,0 +1,54 @@
+/**
+ * `git status` reads every file whose times the index cannot vouch for: in a new clone or a restored checkout, that may
+ * be all of them. Only to write the index ends that, and the user's is never written, so surveys get a copy.
+ */
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import { cp } from "node:fs/promises"
+import { join } from "node:path"
+import { findRepository, git, onDisk } from "../git/Git.ts"
+import { withOwnIndex } from "../git/Scratch.ts"
+import { statOf } from "../host/Files.ts"
+import type { Place } from "../host/Place.ts"
+import { stampOf } from "./Prints.ts"
+
+/** A copy costs about one survey, which a run that only reads would never win back. */
+const SURVEYS_WITHOUT = 3
+
+/** Call before each survey of all the files. Gives the path of an up-to-date copy, or nothing to use the user's index. */
+export type RefreshedIndex = () => Effect.Effect<string | undefined>
+
+export const makeRefreshedIndex = Effect.gen(function* (): Effect.fn.Return<
+  RefreshedIndex,
+  never,
+  Place | Scope.Scope
+> {
+  const opened = yield* Effect.flatMap(findRepository(), withOwnIndex).pipe(
+    Effect.provideContext(yield* Effect.context<Place | Scope.Scope>()),
+    Effect.uninterruptible,
+    Effect.cached,
+  )
+  let surveys = 0
+  let copied: { readonly stamp: string; readonly isUsable: boolean } | undefined
+
+  return Effect.fnUntraced(
+    function* () {
+      if (++surveys <= SURVEYS_WITHOUT) return undefined
+      const own = yield* opened
+      const theirs = join(own.gitDir, "index")
+      const stats = statOf(theirs)
+      // An index that has only just changed has no stamp, and its files may be too new for a refresh to help.
+      const stamp = stats && stampOf(stats)
+      if (stamp === undefined) return undefined
+      if (copied?.stamp !== stamp) {
+        copied = undefined
+        // Git goes by the index's time to tell which entries it cannot trust.
+        const copy = onDisk(() => cp(theirs, own.index!, { preserveTimestamps: true, dereference: true }))
+        const refresh = git(own, ["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"])
+        copied = { stamp, isUsable: yield* Effect.isSuccess(Effect.andThen(copy, refresh)) }
+      }
+      return copied.isUsable ? own.index : undefined
+    },
+    Effect.orElseSucceed(() => undefined),
+  )
+})
