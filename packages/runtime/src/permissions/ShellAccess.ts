@@ -1,4 +1,5 @@
 /** Judges a command line: every simple command in it and every file that it opens must be permitted on its own. */
+import * as Result from "effect/Result"
 import { from, realPath, splitGlob } from "../host/Paths.ts"
 import { isSecretFile } from "../host/SecretFiles.ts"
 import { changeOf } from "./Changers.ts"
@@ -225,11 +226,11 @@ export const decideLine = (asker: Asker, source: string, typed: Line): Decision 
   if (spelledOut || allowed.some(isBlanket) || refusals[0] === undefined) {
     // A rule such as `Bash(cat .env)` names the secret too.
     const namesSecret = spelledOut && !source.includes("*") && source.split(/[\s'"<>]+/).some(isSecretFile)
-    const additions = namesSecret ? [] : guardSecrets(asker, withNested(parsed, asker.place.home))
-    if ("allowed" in additions) return additions
+    const guarded = namesSecret ? Result.succeed([]) : guardSecrets(asker, withNested(parsed, asker.place.home))
+    if (Result.isFailure(guarded)) return guarded.failure
     const isUnderstood = line.steps.every((step, at) => readings[at] !== undefined || isChange(step))
     const granted = grant(writes, pathsUsed(files, reachable, changes, isUnderstood))
-    return additions.length === 0 ? granted : { ...granted, additions }
+    return guarded.success.length === 0 ? granted : { ...granted, additions: guarded.success }
   }
   const rules = new Set(refusals.flatMap((refusal) => refusal.allow))
   return refuse(refusals[0].reason, ...(rules.has("Bash") ? ["Bash"] : rules))

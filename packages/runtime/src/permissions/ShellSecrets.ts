@@ -1,4 +1,5 @@
 /** Keeps secrets out of what a command shows. To name one is refused; a recursive search is told to leave them out. */
+import * as Result from "effect/Result"
 import * as Path from "node:path"
 import { projectRoot } from "../host/Folders.ts"
 import { isWithin, realPath } from "../host/Paths.ts"
@@ -109,13 +110,16 @@ const merged = (earlier: ReadonlyArray<string> | undefined, args: ReadonlyArray<
 ]
 
 /** Refuses a line that would show or change a secret, or gives the arguments that keep its searches from any. */
-export const guardSecrets = (asker: Asker, { steps, opened }: Line): Refusal | ReadonlyArray<Addition> => {
+export const guardSecrets = (
+  asker: Asker,
+  { steps, opened }: Line,
+): Result.Result<ReadonlyArray<Addition>, Refusal> => {
   const start = realPath(asker.folder)
   const additions = new Map<number, ReadonlyArray<string>>()
   for (const { target, writes, folders } of opened) {
     const paths = foldersOf(start, folders).flatMap((folder) => pathsOf(folder, target))
     const refusal = refuseSecrets(asker, writes ? "Edit" : "Read", secretsAmong(asker, paths))
-    if (refusal !== undefined) return refusal
+    if (refusal !== undefined) return Result.fail(refusal)
   }
   for (const step of steps) {
     for (const folder of foldersOf(start, step.folders)) {
@@ -124,10 +128,10 @@ export const guardSecrets = (asker: Asker, { steps, opened }: Line): Refusal | R
         // What `find` runs ends at a `;`, so nothing can be added after it.
         const at = step.words[0]?.value === "find" ? undefined : found?.after?.end
         const refusal = refuseSecrets(asker, "Read", at === undefined ? [...named, ...(found?.secrets ?? [])] : named)
-        if (refusal !== undefined) return refusal
+        if (refusal !== undefined) return Result.fail(refusal)
         if (at !== undefined && found?.args.length) additions.set(at, merged(additions.get(at), found.args))
       }
     }
   }
-  return Array.from(additions, ([at, args]) => ({ at, args }))
+  return Result.succeed(Array.from(additions, ([at, args]) => ({ at, args })))
 }

@@ -55,10 +55,10 @@ const replyOf = (model: string, result: MessageBatchResult): BatchReply | undefi
     charges,
   })
   if (result.type === "succeeded")
-    return reply({ events: eventsOf(result.message) }, chargesFor(model, result.message.usage))
+    return reply({ _tag: "Stream", events: eventsOf(result.message) }, chargesFor(model, result.message.usage))
   if (result.type !== "errored") return undefined
   const error = JSON.stringify(result.error)
-  return reply({ status: readAnthropicError(error, 0)?.status ?? 500, error }, [])
+  return reply({ _tag: "Error", status: readAnthropicError(error, 0)?.status ?? 500, error }, [])
 }
 
 /** Fails if the server has no such API, as most gateways do not. */

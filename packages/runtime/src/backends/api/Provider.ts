@@ -22,7 +22,9 @@ export interface Caching {
 }
 
 /** A batch's reply to one request, as the stream or the error that a direct request would have had. */
-export type Served = { readonly events: ReadonlyArray<object> } | { readonly status: number; readonly error: string }
+export type Served =
+  | { readonly _tag: "Stream"; readonly events: ReadonlyArray<object> }
+  | { readonly _tag: "Error"; readonly status: number; readonly error: string }
 
 /** One request to a model. */
 export interface Turn {

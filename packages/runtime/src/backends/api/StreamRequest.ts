@@ -51,7 +51,7 @@ export const targetOf = ({ base: { pathname, search } }: Server, path: string): 
 const asResponse = (served: Served): IncomingMessage => {
   const asEvent = (event: { type?: string }): string => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`
   const [statusCode, text] =
-    "events" in served ? [200, served.events.map(asEvent).join("")] : [served.status, served.error]
+    served._tag === "Stream" ? [200, served.events.map(asEvent).join("")] : [served.status, served.error]
   return Object.assign(Readable.from([Buffer.from(text)], { objectMode: false }), {
     statusCode,
     headers: {},

@@ -79,11 +79,12 @@ const replyOf = (model: string, { response, error }: typeof Line.Type): BatchRep
   if (!response) {
     const text = JSON.stringify({ error })
     const neverRan = error?.code === "batch_expired" || error?.code === "batch_cancelled"
-    return neverRan ? undefined : reply({ status: readOpenAiError(text, 0)?.status ?? 500, error: text })
+    return neverRan ? undefined : reply({ _tag: "Error", status: readOpenAiError(text, 0)?.status ?? 500, error: text })
   }
-  if (response.status_code !== 200) return reply({ status: response.status_code, error: JSON.stringify(response.body) })
+  if (response.status_code !== 200)
+    return reply({ _tag: "Error", status: response.status_code, error: JSON.stringify(response.body) })
   const body = response.body as unknown as OpenAiResponse
-  return reply({ events: eventsOf(body) }, chargesFor(model, body))
+  return reply({ _tag: "Stream", events: eventsOf(body) }, chargesFor(model, body))
 }
 
 /** The form that uploads the requests. The file is needed for a day, and would otherwise be kept for 30. */
