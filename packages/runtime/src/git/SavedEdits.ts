@@ -48,21 +48,38 @@ export interface Journaled {
   readonly written: ReadonlyArray<Entry>
 }
 
-/** The objects that a clone lacks of these refs, but for the files that the run did not change. */
-const objectsOf = Effect.fnUntraced(function* (repository: Repository, refs: RunRefs, { commits, written }: Journaled) {
+const blobsIn = (entries: ReadonlyArray<Entry>): Set<string> =>
+  new Set(entries.flatMap((entry) => /^1[02]\d+ (\w+)$/.exec(entry ?? "")?.[1] ?? []))
+
+/** What a clone lacks of the `added` refs, but for the files that the run did not change or that are `saved` already. */
+const objectsOf = Effect.fnUntraced(function* (
+  repository: Repository,
+  added: RunRefs,
+  saved: RunRefs,
+  { commits, written }: Journaled,
+) {
   const ofAgents = new Set(commits)
-  const edits = [...refs].flatMap(([name, id]) =>
-    ofAgents.has(id) || ["branch", "landed", "tries"].includes(kindOf(name)) ? id : [],
-  )
-  const tips = [...new Set(refs.values())]
+  const changedBy = (refs: RunRefs): GitEffect<Array<Entry>> => {
+    const isEdit = ([name, id]: readonly [string, string]): boolean =>
+      ofAgents.has(id) || ["branch", "landed", "tries"].includes(kindOf(name))
+    const edits = [...new Set([...refs].filter(isEdit).map(([, id]) => id))]
+    if (edits.length === 0) return Effect.succeed([])
+    return Effect.map(changesOf(repository, edits), (changes) =>
+      edits.flatMap(changes).flatMap(({ before, after }) => [before, after]),
+    )
+  }
   const args = ["rev-list", "--objects", "--no-object-names", "--filter=blob:none", "--ignore-missing", "--stdin"]
-  const [skeleton, changes] = yield* Effect.all(
-    [git(repository, args, asLines([...tips, "^HEAD"])), changesOf(repository, [...new Set(edits)])],
-    { concurrency: 2 },
+  const [skeleton, changed, kept] = yield* Effect.all(
+    [
+      git(repository, args, asLines([...new Set(added.values()), "^HEAD"])),
+      changedBy(added),
+      Effect.orElseSucceed(changedBy(saved), () => []),
+    ],
+    { concurrency: 3 },
   )
-  const entries = [...written, ...edits.flatMap(changes).flatMap(({ before, after }) => [before, after])]
-  const blobs = new Set(entries.flatMap((entry) => /^1[02]\d+ (\w+)$/.exec(entry ?? "")?.[1] ?? []))
-  const found = yield* git(repository, ["cat-file", "--batch-check=%(objectname)", "--buffer"], asLines(blobs))
+  const blobs = blobsIn([...written, ...changed]).difference(blobsIn(kept))
+  const check = ["cat-file", "--batch-check=%(objectname)", "--buffer"]
+  const found = blobs.size === 0 ? "" : yield* git(repository, check, asLines(blobs))
   return `${skeleton}\n${found}`.split("\n").filter((line) => /^\w+$/.test(line))
 })
 
@@ -77,7 +94,7 @@ export const saveEdits = Effect.fnUntraced(function* (
   if (now.size === 0) return
   yield* noteCheckout(folder, repository.root)
   const added = new Map(now.entries().filter(([name, id]) => before.get(name) !== id))
-  const objects = added.size === 0 ? [] : yield* objectsOf(repository, added, journaled)
+  const objects = added.size === 0 ? [] : yield* objectsOf(repository, added, before, journaled)
   if (objects.length > 0) yield* writePack(repository, objects, folder)
   yield* onDisk(() => {
     const [file, refs] = [join(folder, "refs.json"), [...before.entries().filter(([name]) => isLasting(name)), ...now]]
@@ -102,7 +119,7 @@ const copyPack = (name: string, from: string, to: string): void => {
 const writePack = Effect.fnUntraced(function* (repository: Repository, objects: ReadonlyArray<string>, folder: string) {
   const packs = packsOf(repository)
   const made = yield* onDisk(() => Fs.mkdtempSync(join(packs, "tmp_convoke_")))
-  yield* git(repository, ["pack-objects", "--quiet", join(made, "pack")], asLines(objects)).pipe(
+  yield* git(repository, ["pack-objects", "--quiet", "--window=0", join(made, "pack")], asLines(objects)).pipe(
     Effect.flatMap((ids) => onDisk(() => ids.split("\n").forEach((id) => copyPack(`pack-${id}`, made, folder)))),
     Effect.ensuring(Effect.ignore(onDisk(() => Fs.rmSync(made, { recursive: true })))),
   )
