@@ -8,7 +8,11 @@ const LAYERS: Readonly<Record<string, string>> = {
     engine/shared engine/replay engine/admission engine/calls engine/batch engine/agent engine
     api merge . patterns testing`,
   runtime: `
-    host models process permissions config journal git project tools tools/mcp looks
+    host models process
+    permissions/rules permissions/shell permissions
+    config journal
+    git/repository git/worktrees git/landing git/merging git/stored git
+    project tools tools/mcp looks
     backends/kit backends/api backends/anthropic backends/openai backends/google
     backends/claude backends/cli backends/acp backends/codex backends/copilot backends/gemini backends/opencode
     backends/command backends

@@ -14,7 +14,7 @@ import { Place } from "../host/Place.ts"
 import { addProviderKey } from "../host/ProviderKeys.ts"
 import { reject, Rejected, rejectFor } from "../host/Rejected.ts"
 import { addSecretName } from "../host/SecretFiles.ts"
-import type { Policy } from "../permissions/Policy.ts"
+import type { Policy } from "../permissions/rules/Policy.ts"
 import { ConfigFile } from "./ConfigFile.ts"
 import { decodeYaml } from "./YamlFile.ts"
 

@@ -6,7 +6,7 @@ import * as SchemaIssue from "effect/SchemaIssue"
 import { kebabCase } from "effect/String"
 import { reject, Rejected } from "../host/Rejected.ts"
 import { plainKey } from "../host/Suggest.ts"
-import { checkRule } from "../permissions/Rule.ts"
+import { checkRule } from "../permissions/rules/Rule.ts"
 import { GivenAnswers } from "./GivenAnswers.ts"
 
 const wholeNumber = (minimum: number, maximum: number): Schema.Codec<number> =>

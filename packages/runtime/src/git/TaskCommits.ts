@@ -4,10 +4,10 @@ import { join, posix } from "node:path"
 import { stateFolder } from "../host/Folders.ts"
 import { isWithin, realPath } from "../host/Paths.ts"
 import { Place } from "../host/Place.ts"
-import { isBranchName, nests } from "./Branch.ts"
-import { findRepository, git, gitResult, openRepository, refuse } from "./Git.ts"
-import { revisionOf } from "./Objects.ts"
-import { keep, keptRef, listRefs, updateRefs } from "./Refs.ts"
+import { isBranchName, nests } from "./repository/Branch.ts"
+import { findRepository, git, gitResult, openRepository, refuse } from "./repository/Git.ts"
+import { revisionOf } from "./repository/Objects.ts"
+import { keep, keptRef, listRefs, updateRefs } from "./repository/Refs.ts"
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024
 /** What Crewplane's own runs leave. */

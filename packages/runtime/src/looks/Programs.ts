@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { execFile } from "node:child_process"
-import { childEnv, type Repository, SETTINGS } from "../git/Git.ts"
+import { childEnv, type Repository, SETTINGS } from "../git/repository/Git.ts"
 import type { Env, Place } from "../host/Place.ts"
 import { makeLauncher } from "../process/Launcher.ts"
 import { which } from "../process/Which.ts"

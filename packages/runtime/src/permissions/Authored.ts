@@ -2,9 +2,9 @@
 import * as Predicate from "effect/Predicate"
 import { basename, join } from "node:path"
 import { statOf } from "../host/Files.ts"
-import type { JudgedPaths } from "./Decision.ts"
-import type { Step } from "./Shell.ts"
-import { parseLine } from "./ShellParser.ts"
+import type { JudgedPaths } from "./rules/Decision.ts"
+import type { Step } from "./shell/Shell.ts"
+import { parseLine } from "./shell/ShellParser.ts"
 
 const isFolder = (path: string): boolean => statOf(path)?.isDirectory() === true
 

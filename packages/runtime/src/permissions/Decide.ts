@@ -3,18 +3,18 @@ import * as CommandLine from "effect/process/CommandLine"
 /** Decides what an agent may do, for any tool by Claude Code's names and parameters. */
 import type * as Schema from "effect/Schema"
 import { locate, splitSearchGlob } from "../host/Paths.ts"
-import { isPrivateHost, namesHost } from "./Addresses.ts"
-import { type Asker, type Decision, grant, type Grant, refuse, withAdditions } from "./Decision.ts"
 import { fileAccess } from "./FileAccess.ts"
-import { denyRules, whyWithheld } from "./Limits.ts"
-import { lineOnlyReads } from "./Reading.ts"
-import * as Rule from "./Rule.ts"
+import { isPrivateHost, namesHost } from "./rules/Addresses.ts"
+import { type Asker, type Decision, grant, type Grant, refuse, withAdditions } from "./rules/Decision.ts"
+import { denyRules, whyWithheld } from "./rules/Limits.ts"
+import * as Rule from "./rules/Rule.ts"
 import { refuseSecrets, secretsAmong } from "./Secrets.ts"
-import { literal } from "./Shell.ts"
+import { lineOnlyReads } from "./shell/Reading.ts"
+import { literal } from "./shell/Shell.ts"
+import { parseLine } from "./shell/ShellParser.ts"
 import { decideLine } from "./ShellAccess.ts"
-import { parseLine } from "./ShellParser.ts"
 
-export type { Asker, Decision } from "./Decision.ts"
+export type { Asker, Decision } from "./rules/Decision.ts"
 
 type Fields = Readonly<Record<string, unknown>>
 

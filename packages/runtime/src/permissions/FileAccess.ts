@@ -2,11 +2,11 @@
 import * as Path from "node:path"
 import { configFolder, stateFolder, userFolder, workFolder } from "../host/Folders.ts"
 import { entriesOf, escapeGlob, isOwnProcess, isWithin, realPath } from "../host/Paths.ts"
-import { type Asker, type JudgedPaths, type Refusal, refuse } from "./Decision.ts"
 import { isolationOf, refuseLeaving } from "./Isolation.ts"
-import { denyRules } from "./Limits.ts"
-import { parseRules, type Rule } from "./Rule.ts"
-import { type Area, areasOf } from "./RuleAreas.ts"
+import { type Asker, type JudgedPaths, type Refusal, refuse } from "./rules/Decision.ts"
+import { denyRules } from "./rules/Limits.ts"
+import { parseRules, type Rule } from "./rules/Rule.ts"
+import { type Area, areasOf } from "./rules/RuleAreas.ts"
 
 /** What no agent may edit, at any depth, whatever the allowlist says. */
 const PROTECTED_FILES = [

@@ -5,14 +5,14 @@
 import { basename, dirname } from "node:path"
 import { lstatOf } from "../host/Files.ts"
 import { expandStars, fitsWildcard, from, isWithin, realPath } from "../host/Paths.ts"
-import { type Asker, type JudgedPaths, type Refusal, refuse } from "./Decision.ts"
 import type { FileAccess } from "./FileAccess.ts"
 import { isolationOf } from "./Isolation.ts"
 import { programFolders } from "./LookAhead.ts"
-import { type PathEffect, effectsOf } from "./PathEffects.ts"
 import { committedAmong, isRecoverable } from "./Recoverable.ts"
+import { type Asker, type JudgedPaths, type Refusal, refuse } from "./rules/Decision.ts"
 import { refuseSecrets, secretsAmong } from "./Secrets.ts"
-import { foldersOf, type Line, type Opened, type Step } from "./Shell.ts"
+import { type PathEffect, effectsOf } from "./shell/PathEffects.ts"
+import { foldersOf, type Line, type Opened, type Step } from "./shell/Shell.ts"
 import { shown } from "./StepAccess.ts"
 
 /** What a line's changes come to. */

@@ -6,13 +6,13 @@ import { readText } from "../host/Files.ts"
 import { projectRoot, stateFolder, workFolder } from "../host/Folders.ts"
 import { entriesOf, isWithin, realPath } from "../host/Paths.ts"
 import type { Place } from "../host/Place.ts"
-import { launched } from "./CommandRules.ts"
-import { type Asker, type Refusal, refuse } from "./Decision.ts"
-import { gitCall } from "./GitReader.ts"
 import { trackedIn } from "./Recoverable.ts"
-import { foldersOf, type ShellWord, type Step } from "./Shell.ts"
+import { type Asker, type Refusal, refuse } from "./rules/Decision.ts"
+import { launched } from "./shell/CommandRules.ts"
+import { gitCall } from "./shell/GitReader.ts"
+import { foldersOf, type ShellWord, type Step } from "./shell/Shell.ts"
+import { type OffLimits, staysInWorktree } from "./shell/WorktreeGit.ts"
 import { usersBranches } from "./UsersBranches.ts"
-import { type OffLimits, staysInWorktree } from "./WorktreeGit.ts"
 
 /** Where an isolated agent works, and where it may not. All paths are real. */
 export interface Isolation extends OffLimits {

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import { authoredPaths } from "./Authored.ts"
 import { decide } from "./Decide.ts"
-import { alsoAllowing, type Asker, type Decision } from "./Decision.ts"
+import { alsoAllowing, type Asker, type Decision } from "./rules/Decision.ts"
 
 /**
  * Decides on a tool use, and asks whoever is watching about one that a rule could permit. A person's consent counts as

@@ -1,7 +1,7 @@
 /** Whether the rules have come to permit a tool use that was denied, which is a reason to run its agent again. */
 import type { Denial } from "@convoke/core/engine"
 import { decide } from "./Decide.ts"
-import type { Asker } from "./Decision.ts"
+import type { Asker } from "./rules/Decision.ts"
 
 /** A command can also pass because the files, or Convoke's defaults, have changed. That is no reason to pay again. */
 export const isLiftedByRules = (asker: Asker, { tool, input, allow }: Denial): boolean => {

@@ -4,11 +4,11 @@ import { statOf } from "../host/Files.ts"
 import { projectRoot } from "../host/Folders.ts"
 import { entriesOf, escapeGlob, globTest, isWithin, realPath } from "../host/Paths.ts"
 import { isSecretFile } from "../host/SecretFiles.ts"
-import { type Asker, type Refusal, refuse } from "./Decision.ts"
 import { isolationOf } from "./Isolation.ts"
 import { committedAmong } from "./Recoverable.ts"
-import { parseRules } from "./Rule.ts"
-import { areasOf } from "./RuleAreas.ts"
+import { type Asker, type Refusal, refuse } from "./rules/Decision.ts"
+import { parseRules } from "./rules/Rule.ts"
+import { areasOf } from "./rules/RuleAreas.ts"
 
 /** Published packages hold certificates and test keys, none of them the user's. */
 const NOT_THE_USERS = /\/(node_modules|site-packages|\.git)\//

@@ -6,8 +6,8 @@ import { hash } from "node:crypto"
 import { readFileSync, type Stats } from "node:fs"
 import { statOf } from "../host/Files.ts"
 import type { Place } from "../host/Place.ts"
-import type { JudgedPaths } from "./Decision.ts"
 import { isRecoverable } from "./Recoverable.ts"
+import type { JudgedPaths } from "./rules/Decision.ts"
 
 /** Changes whenever the file does. */
 export const versionOf = (stats: Stats | undefined): string =>

@@ -2,20 +2,28 @@
 import * as Result from "effect/Result"
 import { from, realPath, splitGlob } from "../host/Paths.ts"
 import { isSecretFile } from "../host/SecretFiles.ts"
-import { changeOf } from "./Changers.ts"
-import { forbids, launched, permits, ruleFor, unwrap } from "./CommandRules.ts"
-import { type Asker, type Decision, grant, type JudgedPaths, type Refusal, refuse, withAdditions } from "./Decision.ts"
-import { expandLine } from "./Expansions.ts"
 import { type FileAccess, fileAccess, refuseHookScript } from "./FileAccess.ts"
 import { type Changes, judgeChanges } from "./FileChanges.ts"
-import { mayBeBareRepository } from "./GitReader.ts"
 import { isolationOf, judgeIsolated } from "./Isolation.ts"
-import { denyRules, whyWithheld } from "./Limits.ts"
 import { outputOf } from "./LookAhead.ts"
-import { readingOf } from "./Reading.ts"
-import { fitsCommand, namesTool, parseRules, type Rule } from "./Rule.ts"
-import { foldersOf, type Line, pathsOf, type ShellWord, type Step } from "./Shell.ts"
-import { parseLine } from "./ShellParser.ts"
+import {
+  type Asker,
+  type Decision,
+  grant,
+  type JudgedPaths,
+  type Refusal,
+  refuse,
+  withAdditions,
+} from "./rules/Decision.ts"
+import { denyRules, whyWithheld } from "./rules/Limits.ts"
+import { fitsCommand, namesTool, parseRules, type Rule } from "./rules/Rule.ts"
+import { changeOf } from "./shell/Changers.ts"
+import { forbids, launched, permits, ruleFor, unwrap } from "./shell/CommandRules.ts"
+import { expandLine } from "./shell/Expansions.ts"
+import { mayBeBareRepository } from "./shell/GitReader.ts"
+import { readingOf } from "./shell/Reading.ts"
+import { foldersOf, type Line, pathsOf, type ShellWord, type Step } from "./shell/Shell.ts"
+import { parseLine } from "./shell/ShellParser.ts"
 import { guardSecrets } from "./ShellSecrets.ts"
 import { distrustGlobs, judgeOpened, judgeOperands, judgeReading, shown } from "./StepAccess.ts"
 

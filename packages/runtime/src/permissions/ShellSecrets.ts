@@ -4,13 +4,13 @@ import * as Path from "node:path"
 import { projectRoot } from "../host/Folders.ts"
 import { isWithin, realPath } from "../host/Paths.ts"
 import { isSecretFile } from "../host/SecretFiles.ts"
-import { launched } from "./CommandRules.ts"
-import type { Addition, Asker, Refusal } from "./Decision.ts"
-import { gitCall } from "./GitReader.ts"
-import { READERS } from "./Readers.ts"
 import { trackedIn } from "./Recoverable.ts"
+import type { Addition, Asker, Refusal } from "./rules/Decision.ts"
 import { nameGlobs, refuseSecrets, secretsAmong, secretsBelow } from "./Secrets.ts"
-import { foldersOf, type Line, pathsOf, type ShellWord } from "./Shell.ts"
+import { launched } from "./shell/CommandRules.ts"
+import { gitCall } from "./shell/GitReader.ts"
+import { READERS } from "./shell/Readers.ts"
+import { foldersOf, type Line, pathsOf, type ShellWord } from "./shell/Shell.ts"
 
 /** Readers that never show what is in a file. */
 const NAMES_ONLY =

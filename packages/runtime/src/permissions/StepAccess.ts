@@ -2,15 +2,15 @@
 import { existsSync } from "node:fs"
 import * as Path from "node:path"
 import { expandStars, from, isWithin, realPath } from "../host/Paths.ts"
-import { launched, sourceOf } from "./CommandRules.ts"
-import { type Asker, type Refusal, refuse } from "./Decision.ts"
 import type { FileAccess } from "./FileAccess.ts"
-import { mayBeBareRepository } from "./GitReader.ts"
-import { whyWithheld } from "./Limits.ts"
 import { programFolders } from "./LookAhead.ts"
-import { WILD } from "./Readers.ts"
-import { readingOf } from "./Reading.ts"
-import { foldersOf, type Opened, type ShellWord, type Step } from "./Shell.ts"
+import { type Asker, type Refusal, refuse } from "./rules/Decision.ts"
+import { whyWithheld } from "./rules/Limits.ts"
+import { launched, sourceOf } from "./shell/CommandRules.ts"
+import { mayBeBareRepository } from "./shell/GitReader.ts"
+import { WILD } from "./shell/Readers.ts"
+import { readingOf } from "./shell/Reading.ts"
+import { foldersOf, type Opened, type ShellWord, type Step } from "./shell/Shell.ts"
 
 /** Programs that change the files that they name, and those that only show them. */
 const FILE_WRITERS = /^(rm|rmdir|mv|cp|ln|tee|touch|mkdir|chmod|chown|truncate|install|sed)$/

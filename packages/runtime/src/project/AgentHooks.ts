@@ -8,7 +8,7 @@ import type * as Scope from "effect/Scope"
 import { locate } from "../host/Paths.ts"
 import type { Warn } from "../host/Warnings.ts"
 import { type Asker, decide } from "../permissions/Decide.ts"
-import { EDITING_TOOLS, namesTool, parseRules, READING_TOOLS } from "../permissions/Rule.ts"
+import { EDITING_TOOLS, namesTool, parseRules, READING_TOOLS } from "../permissions/rules/Rule.ts"
 import { type Hook, type HookEvent, isGuard, matches, whyNotRun } from "./Hooks.ts"
 import { type HookPlace, type HookReply, runHook } from "./RunHook.ts"
 

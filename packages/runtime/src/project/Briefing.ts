@@ -7,8 +7,15 @@ import type * as Schema from "effect/Schema"
 import { isAbsolute } from "node:path"
 import { escapeGlob, realPath } from "../host/Paths.ts"
 import { decide } from "../permissions/Decide.ts"
-import { alsoAllowing, type Asker, type Decision, grant, type JudgedPaths, refuse } from "../permissions/Decision.ts"
 import { judge } from "../permissions/Judge.ts"
+import {
+  alsoAllowing,
+  type Asker,
+  type Decision,
+  grant,
+  type JudgedPaths,
+  refuse,
+} from "../permissions/rules/Decision.ts"
 import type { AgentHooks, Replies, HookedUse } from "./AgentHooks.ts"
 import { textOf } from "./FrontMatter.ts"
 import type { Project, Role } from "./Project.ts"

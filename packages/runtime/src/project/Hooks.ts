@@ -4,7 +4,7 @@ import * as Schema from "effect/Schema"
 import { tried } from "../host/Files.ts"
 import { plainKey } from "../host/Suggest.ts"
 import type { Warn } from "../host/Warnings.ts"
-import { EDITING_TOOLS, READING_TOOLS } from "../permissions/Rule.ts"
+import { EDITING_TOOLS, READING_TOOLS } from "../permissions/rules/Rule.ts"
 import { textOf } from "./FrontMatter.ts"
 
 const HookEvent = Schema.Literals(["PreToolUse", "PostToolUse", "PostToolUseFailure", "SubagentStart", "SubagentStop"])

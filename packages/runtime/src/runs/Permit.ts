@@ -10,9 +10,9 @@ import type { Loaded } from "../frontends/FrontEnd.ts"
 import { Place } from "../host/Place.ts"
 import { reject, type Rejected } from "../host/Rejected.ts"
 import { Warnings } from "../host/Warnings.ts"
-import { readSettings } from "../permissions/ClaudeSettings.ts"
-import { fenced } from "../permissions/Limits.ts"
-import type { Policy } from "../permissions/Policy.ts"
+import { readSettings } from "../permissions/rules/ClaudeSettings.ts"
+import { fenced } from "../permissions/rules/Limits.ts"
+import type { Policy } from "../permissions/rules/Policy.ts"
 import { agentTypeGrants } from "../project/Project.ts"
 
 export interface Permitted {

@@ -4,14 +4,14 @@ import * as Effect from "effect/Effect"
 import * as Scope from "effect/Scope"
 import type { WorktreeConfig } from "../config/WorktreeConfig.ts"
 import type { Loaded } from "../frontends/FrontEnd.ts"
-import { openRepository } from "../git/Git.ts"
 import { openWorkspace } from "../git/GitWorkspace.ts"
-import { recoverWorktrees } from "../git/Unfinished.ts"
-import { allowlisted } from "../git/WorkflowCommands.ts"
+import { openRepository } from "../git/repository/Git.ts"
+import { allowlisted } from "../git/repository/WorkflowCommands.ts"
+import { recoverWorktrees } from "../git/worktrees/Unfinished.ts"
 import { Place } from "../host/Place.ts"
 import { reject, Rejected } from "../host/Rejected.ts"
 import type { Warnings } from "../host/Warnings.ts"
-import type { Policy } from "../permissions/Policy.ts"
+import type { Policy } from "../permissions/rules/Policy.ts"
 
 /** What a run's repository and commands depend on. */
 export interface WorkspaceSetup {

@@ -6,7 +6,7 @@ import type { JsonSchema } from "effect/JsonSchema"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import type { Env } from "../host/Place.ts"
-import type { Asker, JudgedPaths } from "../permissions/Decision.ts"
+import type { Asker, JudgedPaths } from "../permissions/rules/Decision.ts"
 import type { ToolDefinition } from "./Tool.ts"
 
 /** The most that a tool should give the model at once, in characters. */

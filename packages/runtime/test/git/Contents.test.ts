@@ -6,7 +6,7 @@ import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { lacks } from "../../../../test-support/Clis.ts"
 import { initRepository } from "../../../../test-support/Repository.ts"
-import { releaseRun } from "../../src/git/Release.ts"
+import { releaseRun } from "../../src/git/stored/Release.ts"
 import { hands, isolated, LINES, makeRepository, outcomeOf } from "./Harness.ts"
 
 const LARGE = randomBytes(1024 * 1024).toString("hex")

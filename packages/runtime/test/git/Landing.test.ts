@@ -223,7 +223,7 @@ describe("after a kill between two files", () => {
       syncBuiltinESMExports()
       const Effect = await import("effect/Effect")
       const [{ land }, { findRepository }, { revisionOf }, { Place }] = await Promise.all(
-        [${["git/Land.ts", "git/Git.ts", "git/Objects.ts", "host/Place.ts"].map(source).join()}].map((it) => import(it)))
+        [${["git/landing/Land.ts", "git/repository/Git.ts", "git/repository/Objects.ts", "host/Place.ts"].map(source).join()}].map((it) => import(it)))
       const edits = ${JSON.stringify(value[0].success.edits)}
       await Effect.runPromise(Effect.gen(function* () {
         const it = { ...(yield* findRepository()), index: ${JSON.stringify(join(repo.root, "index"))} }

@@ -5,7 +5,7 @@ import * as Fs from "node:fs"
 import { dirname, join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { lacks } from "../../../../test-support/Clis.ts"
-import { withWorktreeRules } from "../../src/git/WorktreeRules.ts"
+import { withWorktreeRules } from "../../src/git/repository/WorktreeRules.ts"
 import { decide } from "../../src/permissions/Decide.ts"
 import { hands, isolated, makeRepository, outcomeOf } from "./Harness.ts"
 

@@ -1,9 +1,9 @@
 import * as Effect from "effect/Effect"
 import { hash } from "node:crypto"
 import { expect, it } from "vitest"
-import { findRepository } from "../../src/git/Git.ts"
-import { withOwnIndex } from "../../src/git/Scratch.ts"
-import { takeBack } from "../../src/git/TakeBack.ts"
+import { findRepository } from "../../src/git/repository/Git.ts"
+import { withOwnIndex } from "../../src/git/repository/Scratch.ts"
+import { takeBack } from "../../src/git/stored/TakeBack.ts"
 import { makeRepository } from "./Harness.ts"
 
 const FILES = ["a", "sub/b"]

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest"
 import { decide, decideCommand, onlyReads } from "../../src/permissions/Decide.ts"
-import { checkRule } from "../../src/permissions/Rule.ts"
+import { checkRule } from "../../src/permissions/rules/Rule.ts"
 import { type Limits, makeProject } from "./Project.ts"
 
 const lines = (text: TemplateStringsArray) =>

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest"
 import { isProviderKey, withoutProviderKeys } from "../../src/host/ProviderKeys.ts"
 import { decide, onlyReads } from "../../src/permissions/Decide.ts"
-import { checkRule } from "../../src/permissions/Rule.ts"
+import { checkRule } from "../../src/permissions/rules/Rule.ts"
 import { type Limits, makeProject } from "./Project.ts"
 
 const permitted = (project: ReturnType<typeof makeProject>, limits: Limits, tool: string, paths: Array<string>) =>

@@ -1,6 +1,6 @@
 import * as Result from "effect/Result"
 import { expect, it } from "vitest"
-import { readSettings } from "../../src/permissions/ClaudeSettings.ts"
+import { readSettings } from "../../src/permissions/rules/ClaudeSettings.ts"
 import { makeProject } from "./Project.ts"
 
 const settings = (permissions: unknown) => JSON.stringify({ permissions }, null, 2)

@@ -1,7 +1,7 @@
 import * as fc from "fast-check"
 import { spawnSync } from "node:child_process"
 import { expect, it } from "vitest"
-import { parseLine } from "../../src/permissions/ShellParser.ts"
+import { parseLine } from "../../src/permissions/shell/ShellParser.ts"
 import { makeProject } from "./Project.ts"
 
 const samples = (pieces: Array<string>, numRuns: number) =>

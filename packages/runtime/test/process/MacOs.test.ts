@@ -50,7 +50,7 @@ it("closes the Keychain to a command, and isolates an agent in a worktree whose 
   onTestFinished(() => void vi.restoreAllMocks())
   vi.resetModules()
   const { findSandbox } = await import("../../src/tools/ShellSandbox.ts")
-  const { scratchFolder } = await import("../../src/git/WorktreeRules.ts")
+  const { scratchFolder } = await import("../../src/git/repository/WorktreeRules.ts")
   const { Place } = await import("../../src/host/Place.ts")
 
   const home = scratch()

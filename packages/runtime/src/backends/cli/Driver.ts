@@ -12,7 +12,7 @@ import type * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import type { Env } from "../../host/Place.ts"
 import type { Warnings } from "../../host/Warnings.ts"
-import type { Asker } from "../../permissions/Decision.ts"
+import type { Asker } from "../../permissions/rules/Decision.ts"
 import type { ToolDefinition, ToolResult } from "../../tools/Tool.ts"
 import type { Step } from "../kit/Recap.ts"
 

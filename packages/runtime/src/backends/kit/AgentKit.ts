@@ -2,7 +2,7 @@
 import type { AgentRequest, Entry, Monitor } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import { Place } from "../../host/Place.ts"
-import { alsoAllowing, type Asker } from "../../permissions/Decision.ts"
+import { alsoAllowing, type Asker } from "../../permissions/rules/Decision.ts"
 import { Briefing } from "../../project/Briefing.ts"
 import { fromCustom, type LocalTool } from "../../tools/LocalTool.ts"
 import { skillTools } from "../../tools/Skill.ts"

@@ -6,7 +6,7 @@ import type { Config } from "../../config/Config.ts"
 import type { BackendConfig } from "../../config/ConfigFile.ts"
 import type { Place } from "../../host/Place.ts"
 import type { Warnings } from "../../host/Warnings.ts"
-import type { Policy } from "../../permissions/Policy.ts"
+import type { Policy } from "../../permissions/rules/Policy.ts"
 import type { Toolbox } from "../../tools/Tool.ts"
 import type { SharedTools } from "./SharedTools.ts"
 

@@ -1,6 +1,6 @@
 import type { AgentRequest, BackendError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
-import { namesTool, parseRules } from "../../permissions/Rule.ts"
+import { namesTool, parseRules } from "../../permissions/rules/Rule.ts"
 import { failure } from "./Failures.ts"
 
 /** Refuses a call that names an MCP tool or server, if that gives it none of the `offered` tools. */

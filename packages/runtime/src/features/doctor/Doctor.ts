@@ -10,7 +10,7 @@ import { stateFolder } from "../../host/Folders.ts"
 import { Place } from "../../host/Place.ts"
 import { reject } from "../../host/Rejected.ts"
 import * as Store from "../../journal/Store.ts"
-import { readSettings } from "../../permissions/ClaudeSettings.ts"
+import { readSettings } from "../../permissions/rules/ClaudeSettings.ts"
 import { readProject } from "../../project/Project.ts"
 import { findSandbox } from "../../tools/ShellSandbox.ts"
 

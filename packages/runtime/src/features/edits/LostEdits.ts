@@ -1,8 +1,8 @@
 /** A run's edits can leave the working tree with no undo, by `git restore`, and a fresh clone never had them. */
 import * as Effect from "effect/Effect"
-import { misplaced } from "../../git/Branch.ts"
-import { reclaim } from "../../git/TakeBack.ts"
-import { editsOf } from "../../git/Unmerged.ts"
+import { misplaced } from "../../git/repository/Branch.ts"
+import { reclaim } from "../../git/stored/TakeBack.ts"
+import { editsOf } from "../../git/stored/Unmerged.ts"
 import { reject } from "../../host/Rejected.ts"
 import { Warnings } from "../../host/Warnings.ts"
 import { historyOf, openRun } from "./RunEdits.ts"

@@ -1,7 +1,7 @@
 /** What a run's agents and commands wrote with no worktree, from the surveys in its journal. */
 import { GIT_STATE, type RunEvent, type RunState } from "@convoke/core/engine"
-import { type Applied, inLayers } from "../../git/Applied.ts"
-import { type Change, type Entry, isGarbled } from "../../git/Objects.ts"
+import { type Change, type Entry, isGarbled } from "../../git/repository/Objects.ts"
+import { type Applied, inLayers } from "../../git/stored/AppliedChanges.ts"
 
 export interface Written {
   /** Oldest first. */

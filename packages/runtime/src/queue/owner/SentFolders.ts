@@ -5,16 +5,23 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
 import { join } from "node:path"
-import { currentBranch, describeBranch } from "../../git/Branch.ts"
-import { findRepository, type GitEffect, gitResult, openRepository, refuse, type Repository } from "../../git/Git.ts"
-import { land } from "../../git/Land.ts"
-import { landedIgnored } from "../../git/LandedIgnored.ts"
-import { changesBetween, commitTree, mergeChange, revise } from "../../git/Objects.ts"
-import { keep, landedRef, updateRefs } from "../../git/Refs.ts"
-import { openScratch, withIndex } from "../../git/Scratch.ts"
-import { overlay, type Snapshot, snapshots, UNCOMMITTED } from "../../git/Snapshot.ts"
-import { settleLanding } from "../../git/Transaction.ts"
-import { queueScratchOf } from "../../git/WorktreeRules.ts"
+import { land } from "../../git/landing/Land.ts"
+import { landedIgnored } from "../../git/landing/LandedIgnored.ts"
+import { settleLanding } from "../../git/landing/Transaction.ts"
+import { currentBranch, describeBranch } from "../../git/repository/Branch.ts"
+import {
+  findRepository,
+  type GitEffect,
+  gitResult,
+  openRepository,
+  refuse,
+  type Repository,
+} from "../../git/repository/Git.ts"
+import { changesBetween, commitTree, mergeChange, revise } from "../../git/repository/Objects.ts"
+import { keep, landedRef, updateRefs } from "../../git/repository/Refs.ts"
+import { openScratch, withIndex } from "../../git/repository/Scratch.ts"
+import { overlay, type Snapshot, snapshots, UNCOMMITTED } from "../../git/repository/Snapshot.ts"
+import { queueScratchOf } from "../../git/repository/WorktreeRules.ts"
 import { inFolder, Place } from "../../host/Place.ts"
 import { isSecretFile } from "../../host/SecretFiles.ts"
 import type { Warnings } from "../../host/Warnings.ts"

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { relative } from "node:path"
-import { git, type GitEffect, type Repository } from "../../git/Git.ts"
+import { git, type GitEffect, type Repository } from "../../git/repository/Git.ts"
 import { isWithin } from "../../host/Paths.ts"
 
 /** Which of these absolute paths are files that git ignores. They are given from the root. */

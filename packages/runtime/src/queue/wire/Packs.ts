@@ -2,7 +2,7 @@
 import { WorkspaceError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import { git, type GitEffect, gitEnv, refuse, type Repository, SETTINGS } from "../../git/Git.ts"
+import { git, type GitEffect, gitEnv, refuse, type Repository, SETTINGS } from "../../git/repository/Git.ts"
 import { spawn } from "../../process/Spawn.ts"
 
 const MEGABYTE = 1024 * 1024

@@ -11,14 +11,22 @@ import { kindsFor } from "../../backends/Kinds.ts"
 import type { BackendServices } from "../../backends/kit/BackendKind.ts"
 import { makeBackends } from "../../backends/Routing.ts"
 import { Config } from "../../config/Config.ts"
-import { childEnv, findRepository, git, type GitEffect, onDisk, refuse, type Repository } from "../../git/Git.ts"
 import { openWorkspace } from "../../git/GitWorkspace.ts"
-import { remove } from "../../git/Scratch.ts"
-import { scratchFolder } from "../../git/WorktreeRules.ts"
+import {
+  childEnv,
+  findRepository,
+  git,
+  type GitEffect,
+  onDisk,
+  refuse,
+  type Repository,
+} from "../../git/repository/Git.ts"
+import { remove } from "../../git/repository/Scratch.ts"
+import { scratchFolder } from "../../git/repository/WorktreeRules.ts"
 import { escapeGlob, isWithin, realPath } from "../../host/Paths.ts"
 import { Place } from "../../host/Place.ts"
 import { Warnings } from "../../host/Warnings.ts"
-import type { Policy } from "../../permissions/Policy.ts"
+import type { Policy } from "../../permissions/rules/Policy.ts"
 import { run } from "../../process/Spawn.ts"
 import { type Hook, obstaclesOf } from "../../project/Hooks.ts"
 import { readProject } from "../../project/Project.ts"

@@ -4,11 +4,16 @@ import * as Effect from "effect/Effect"
 import { randomUUID } from "node:crypto"
 import { cpSync, existsSync } from "node:fs"
 import { join } from "node:path"
-import { lostInSubmodule } from "../../git/Capture.ts"
-import { findRepository, git, type GitEffect, onDisk, type Repository } from "../../git/Git.ts"
-import type { Receipt } from "../../git/Held.ts"
-import { isSubmodule } from "../../git/Nested.ts"
-import { commitTree, entriesOf as treeEntries, revisionOf, terminated } from "../../git/Objects.ts"
+import { findRepository, git, type GitEffect, onDisk, type Repository } from "../../git/repository/Git.ts"
+import {
+  commitTree,
+  entriesOf as treeEntries,
+  isSubmodule,
+  revisionOf,
+  terminated,
+} from "../../git/repository/Objects.ts"
+import { lostInSubmodule } from "../../git/worktrees/Capture.ts"
+import type { Receipt } from "../../git/worktrees/HeldFiles.ts"
 import { entriesOf, isWithin } from "../../host/Paths.ts"
 import { inFolder, type Place } from "../../host/Place.ts"
 import { ignoredAmong } from "../wire/IgnoredPaths.ts"

@@ -2,9 +2,9 @@
 import type { Revision, WorkspaceError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import { join } from "node:path"
-import { git, type GitEffect, type Repository } from "../../git/Git.ts"
-import { changesBetween, commitTree, terminated } from "../../git/Objects.ts"
-import { ROOM } from "../../git/Snapshot.ts"
+import { git, type GitEffect, type Repository } from "../../git/repository/Git.ts"
+import { changesBetween, commitTree, terminated } from "../../git/repository/Objects.ts"
+import { ROOM } from "../../git/repository/Snapshot.ts"
 import { isSecretFile } from "../../host/SecretFiles.ts"
 
 export interface Withheld {

@@ -2,7 +2,7 @@
 import { BatchState, type EndStatus, type Finding, type Note, RunState, Usage } from "@convoke/core/engine"
 import * as Record from "effect/Record"
 import type * as Schema from "effect/Schema"
-import { type LeftEdits, NO_EDITS } from "../../git/Unmerged.ts"
+import { type LeftEdits, NO_EDITS } from "../../git/stored/Unmerged.ts"
 import { type CostToFinish, costToFinish } from "./CostToFinish.ts"
 import { type SampleReport, sampleReport } from "./SampleReport.ts"
 

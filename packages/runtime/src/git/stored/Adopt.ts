@@ -1,0 +1,151 @@
+/**
+ * Gives a copy of a project the refs of edits that are new to it. What has become of the others there is its own affair.
+ * An edit that has landed elsewhere waits here, unless the copy's files have it.
+ */
+import type { Edits, Revision, WorkspaceError } from "@convoke/core/engine"
+import * as Effect from "effect/Effect"
+import { basename } from "node:path"
+import { git, gitResult, refuse, type Repository } from "../repository/Git.ts"
+import {
+  asLines,
+  changesBetween,
+  changesOf,
+  commitTree,
+  messagesOf,
+  reversed,
+  revise,
+  revisionOf,
+  treeWith,
+} from "../repository/Objects.ts"
+import { branchDeletions, keptRef, listRefs, markRef, updateRefs } from "../repository/Refs.ts"
+import { overlay, UNCOMMITTED } from "../repository/Snapshot.ts"
+import { isLasting, kindOf, type RunRefs } from "./SavedEdits.ts"
+import { without } from "./TakeBack.ts"
+
+/** A run's refs here and elsewhere, and the edits in its journal. */
+export interface Adoption {
+  readonly run: string
+  readonly own: RunRefs
+  readonly offered: RunRefs
+  readonly edits: ReadonlyArray<Edits>
+}
+
+const WALK = ["rev-list", "--stdin", "--parents", "--topo-order", "--reverse", "--objects", "--missing=print"]
+
+/** The commits that HEAD lacks, and those of the objects that lack a file. Git allows no ref to one of those. */
+const examine = Effect.fnUntraced(function* (repository: Repository, ids: ReadonlyArray<string>) {
+  const walk = (...flags: Array<string>) => gitResult(repository, [...WALK, ...flags], 128, asLines([...ids, "^HEAD"]))
+  const { code, stdout } = yield* walk()
+  if (code !== 0)
+    return yield* refuse(
+      "This clone lacks the commit that they were made on.",
+      "Fetch it: in a shallow clone, with git fetch --unshallow.",
+    )
+  const missing = new Set(stdout.matchAll(/^\?(\w+)$/gm).map(([, id]) => id))
+  const commits = (yield* walk("--filter=object:type=commit", "--filter-provided-objects")).stdout
+    .split("\n")
+    .filter((line) => /^\w/.test(line))
+    .map((line) => line.split(" ") as [string, ...Array<string>])
+  const unmerged = new Set(commits.map(([commit]) => commit))
+  const broken = new Set<string>()
+  const changes = yield* changesOf(repository, missing.size === 0 ? [] : [...unmerged])
+  for (const [commit, ...parents] of commits)
+    if (parents.some((it) => broken.has(it)) || changes(commit).some(({ after }) => missing.has(after?.split(" ")[1])))
+      broken.add(commit)
+  return { unmerged, broken, isWhole: missing.size === 0 }
+})
+
+/** A commit with the same changes and message, on top of HEAD. */
+const remade = Effect.fnUntraced(function* (repository: Repository, head: Revision, commit: string) {
+  const changes = (yield* changesOf(repository, [commit]))(commit)
+  const before = yield* revise(
+    repository,
+    head,
+    yield* treeWith(repository, head.tree, changes.map(reversed)),
+    UNCOMMITTED,
+  )
+  const { message } = (yield* messagesOf(repository, [commit])).get(commit)!
+  return yield* commitTree(repository, yield* treeWith(repository, before.tree, changes), before.commit, message)
+})
+
+/** Whether a landing that was made elsewhere has reached this working tree, as it does by a commit and a pull. */
+const hasArrived = Effect.fnUntraced(function* (repository: Repository, head: Revision, landing: string) {
+  const changes = (yield* changesOf(repository, [landing]))(landing)
+  const paths = changes.map(({ path }) => path)
+  const now = yield* overlay(repository, head.tree, paths)
+  const shared = yield* git(repository, ["merge-base", head.commit, landing])
+  const changedSince = new Set((yield* changesBetween(repository, shared, now)).map(({ path }) => path))
+  const candidates = changes.filter(({ path }) => changedSince.has(path))
+  const { tree, conflicts } = yield* without(repository, head.commit, now, candidates)
+  return tree !== now || conflicts.length > 0
+})
+
+const isOnBranch = (repository: Repository, commit: string) =>
+  Effect.map(
+    listRefs(repository, "--count=1", `--contains=${commit}`, "refs/heads/", "refs/remotes/"),
+    (found) => found.length > 0,
+  )
+
+/** The repository must have the objects, and a private `index`. */
+export const adopt = Effect.fnUntraced(function* (
+  repository: Repository,
+  { run, own, offered, edits }: Adoption,
+): Effect.fn.Return<void, WorkspaceError> {
+  const head = yield* revisionOf(repository, "HEAD")
+  const lacking = [...offered].filter(([name]) => !own.has(name))
+  const isNew = (commit: string): boolean => !own.has(keptRef(run, commit))
+  const { unmerged, broken, isWhole } = yield* examine(repository, [...new Set(offered.values())])
+  const wholeFor = (commit: string) => (broken.has(commit) ? remade(repository, head, commit) : Effect.succeed(commit))
+  const ofKind = (...kinds: Array<string>) => lacking.filter(([name]) => kinds.includes(kindOf(name)))
+  const refs = new Map<string, string>()
+
+  // A `kept` or `discarded` ref matters by its name alone, so one whose commit is incomplete can point at HEAD.
+  for (const [name, id] of ofKind("kept", "discarded"))
+    if (isNew(basename(name))) refs.set(name, broken.has(id) ? head.commit : id)
+  for (const [name, id] of ofKind("held", "made", "onto", "received", ...(isWhole ? ["files"] : [])))
+    if (!broken.has(id)) refs.set(name, id)
+
+  const marks = ofKind("landed", "committed").filter(([name]) => isNew(basename(name)))
+  for (const [commit, same] of Map.groupBy(marks, ([, id]) => id)) {
+    const isLanding = kindOf(same[0]![0]) === "landed"
+    if (!(yield* isLanding ? hasArrived(repository, head, commit) : isOnBranch(repository, commit))) continue
+    const here = yield* wholeFor(commit)
+    for (const [name] of same) refs.set(name, here)
+  }
+
+  const branches = new Map<string, string>()
+  const known = new Set(own.entries().flatMap(([name, id]) => (isLasting(name) ? [id] : [])))
+  for (const [name, id] of ofKind("tries").filter(([, commit]) => !known.has(commit))) {
+    refs.set(name, yield* wholeFor(id))
+    const branch = `convoke/${run}/unfinished/${basename(name)}`
+    if (offered.has(`refs/heads/${branch}`)) branches.set(branch, offered.get(`refs/heads/${branch}`)!)
+  }
+
+  // A branch shows none of the user's uncommitted work, so that of an edit which was made on top of some is empty.
+  const empty = yield* commitTree(repository, head.tree, head.commit, `These edits land with: convoke merge ${run}`)
+  const wasUndone = offered.keys().some((name) => kindOf(name) === "undos")
+  const replaced = new Set(edits.flatMap(({ replaces = [] }) => replaces).map(({ commit }) => commit))
+  for (const edit of edits.filter(({ commit }) => isNew(commit) && offered.has(keptRef(run, commit)))) {
+    const fates = (["landed", "committed", "discarded"] as const).map((fate) => markRef(fate, edit))
+    if (fates.some((mark) => refs.has(mark))) continue
+    const isOut = !replaced.has(edit.commit) && (wasUndone || fates.some((mark) => offered.has(mark)))
+    const tip =
+      offered.get(`refs/heads/${edit.branch}`) ?? (isOut ? (unmerged.has(edit.base) ? empty : edit.commit) : "")
+    if (tip !== "") branches.set(edit.branch, tip)
+  }
+  // A call that has run again has the branch of its earlier edits, unless the user has taken that over.
+  const mayMove = new Set(
+    yield* branchDeletions(
+      repository,
+      Array.from(branches.keys(), (branch) => ({ branch })),
+    ),
+  )
+  for (const [branch, tip] of branches) {
+    const name = `refs/heads/${branch}`
+    if (!own.has(name) || mayMove.has(`delete ${name}`)) refs.set(name, broken.has(tip) ? empty : tip)
+  }
+  yield* updateRefs(
+    repository,
+    Array.from(refs, ([name, id]) => `update ${name} ${id}`),
+  )
+})
