@@ -1,5 +1,5 @@
 /** Runs workflows on Node: the journal, the backends and the three front ends, behind one service. */
-export type { Availability, BackendKind, BackendSetup, Equipment } from "./backends/kit/BackendKind.ts"
+export type { Availability, BackendKind, BackendSetup, PromptAndTools } from "./backends/kit/BackendKind.ts"
 export { type EmbedOptions, layer, runWorkflow, type RunWorkflowOptions } from "./Embed.ts"
 export { Place } from "./host/Place.ts"
 export { Warnings } from "./host/Warnings.ts"

@@ -15,7 +15,7 @@ import type * as Schema from "effect/Schema"
 import { summaryOf } from "../reports/Summary.ts"
 import { decide } from "../supervise/Approve.ts"
 import { flagsOf } from "../supervise/Detach.ts"
-import { conclude, leaveInBackground, MOST_PROBLEMS, supervisor } from "../supervise/Supervise.ts"
+import { conclude, leaveInBackground, MAX_PROBLEMS, supervisor } from "../supervise/Supervise.ts"
 import { commandFor, commandName } from "../terminal/Invocation.ts"
 import { runsLayer } from "../terminal/Layers.ts"
 import { exitWith, paintErr, print, say, writeJson } from "../terminal/Output.ts"
@@ -56,7 +56,7 @@ type Writing =
 
 const start = (request: AuthorRequest): Writing => ({ _tag: "Start", request })
 
-const MOST_WORKFLOWS = 5
+const MAX_WORKFLOWS = 5
 
 /** Takes what a run spent off the ceilings of the next. */
 const charge = (progress: Progress, { options, settings, attempt }: Run, report: Report): void => {
@@ -114,7 +114,7 @@ const write = Effect.fnUntraced(function* (progress: Progress, given: Writing) {
   if (report.status === "completed" && authored && !report.dryRun) return { request, authored, report }
 
   const resume = commandFor("resume", run.id)
-  const summary = summaryOf(report, run.attempt.state, MOST_PROBLEMS, paintErr)
+  const summary = summaryOf(report, run.attempt.state, MAX_PROBLEMS, paintErr)
     // Once the repairs are used up, a resume would only replay them.
     .filter((line) => !authored?.source || !line.includes(resume))
     .map((line) => line.replace(resume, `${commandName} do --resume ${run.id}`))
@@ -205,8 +205,8 @@ export const handler = Effect.fnUntraced(function* (flags: DoFlags) {
     last = outcome
     const { name, status, result } = outcome
     if (!request.earlier || (status !== "completed" && status !== "partial")) return finishWith(progress, last)
-    if (request.earlier.length + 1 === MOST_WORKFLOWS) {
-      say(paintErr("yellow", `--auto stops after ${MOST_WORKFLOWS} workflows, so the job may not be finished.`))
+    if (request.earlier.length + 1 === MAX_WORKFLOWS) {
+      say(paintErr("yellow", `--auto stops after ${MAX_WORKFLOWS} workflows, so the job may not be finished.`))
       return finishWith(progress, last)
     }
     next = start({ ...request, from: undefined, earlier: [...request.earlier, { name, status, result }] })

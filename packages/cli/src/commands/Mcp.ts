@@ -20,8 +20,8 @@ import { runsLayer } from "../terminal/Layers.ts"
 
 /** Within the minute that clients commonly give a tool. */
 const WAIT_SECONDS = 45
-const MOST_RUNS = 20
-const MOST_FINDINGS = 50
+const MAX_RUNS = 20
+const MAX_FINDINGS = 50
 /** Room for args at their limit, and for the escapes in them. */
 const LONGEST_MESSAGE = 64 * 1024 * 1024
 
@@ -34,7 +34,7 @@ const checkInput = Effect.fnUntraced(function* (input: Pick<RunInput, "workflow"
   if (target === undefined) return yield* reject("Give `workflow` or `script`.")
   const { findings } = yield* check(target)
   const isBlocker = ({ severity }: (typeof findings)[number]): boolean => severity === "blocker"
-  const shown = findings.toSorted((a, b) => Number(isBlocker(b)) - Number(isBlocker(a))).slice(0, MOST_FINDINGS)
+  const shown = findings.toSorted((a, b) => Number(isBlocker(b)) - Number(isBlocker(a))).slice(0, MAX_FINDINGS)
   return {
     ok: !findings.some(isBlocker),
     findings: shown.map((finding) => (input.script === undefined ? finding : { ...finding, file: "script" })),
@@ -73,7 +73,7 @@ const handlers = Effect.fnUntraced(function* (own: RunOptions) {
     status: ({ run }) =>
       reply(
         run === undefined
-          ? Effect.map(runs.list({ here: true, limit: MOST_RUNS }), (found) => ({
+          ? Effect.map(runs.list({ here: true, limit: MAX_RUNS }), (found) => ({
               runs: found.map(({ run, name, status, startedAt }) => ({ run, name, status, startedAt })),
             }))
           : Effect.map(reportOf(run), standing),

@@ -18,7 +18,7 @@ interface MergeFlags extends MergeRunOptions {
   readonly json: boolean
 }
 
-const MOST_LISTED = 10
+const MAX_LISTED = 10
 const NOTHING: Merged = { landed: [], rejected: [] }
 
 export const handler = Effect.fnUntraced(
@@ -46,7 +46,7 @@ export const handler = Effect.fnUntraced(
     })
     yield* sayWhere(whereabouts)
     say(...warnings.map((text) => paintErr("yellow", plain(text))))
-    const leftAlone = unfinishedLines({ run: of, unfinished }, MOST_LISTED, paintErr)
+    const leftAlone = unfinishedLines({ run: of, unfinished }, MAX_LISTED, paintErr)
     if (merging === undefined) {
       if (flags.json) writeJson({ run: of, status: "completed", result: NOTHING })
       const hint =

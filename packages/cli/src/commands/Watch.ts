@@ -18,7 +18,7 @@ import * as Model from "../tui/Model.ts"
 import { takeOver } from "../tui/Screen.ts"
 import { TICK_MS } from "../tui/Tables.ts"
 
-const MOST_RUNS = 200
+const MAX_RUNS = 200
 const LIST_EVERY_MS = 500
 /** Listing reads every unfinished run again, so a slow listing rests this many times as long as it took. */
 const LIST_REST = 10
@@ -27,7 +27,7 @@ type Feed = Effect.Effect<void, JournalError, Runs>
 
 const feedList = (model: Model.Model, changed: () => void): Feed =>
   Effect.gen(function* () {
-    const [took, found] = yield* Effect.timed((yield* Runs).list({ limit: MOST_RUNS }))
+    const [took, found] = yield* Effect.timed((yield* Runs).list({ limit: MAX_RUNS }))
     model.runs = found
     changed()
     yield* Effect.sleep(LIST_EVERY_MS + LIST_REST * Duration.toMillis(took))

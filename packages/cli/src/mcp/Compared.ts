@@ -2,14 +2,14 @@
 import { clip } from "@convoke/core/engine"
 import type { ComparedCall, Comparison } from "../reports/Comparison.ts"
 
-const MOST_CALLS = 10
-const MOST_CHARACTERS = 1000
+const MAX_CALLS = 10
+const MAX_CHARACTERS = 1000
 
 const brief = (call: ComparedCall | null): object | null =>
   call && {
-    label: clip(call.label, MOST_CHARACTERS),
+    label: clip(call.label, MAX_CHARACTERS),
     status: call.status,
-    answer: clip(call.error ?? JSON.stringify(call.answer), MOST_CHARACTERS),
+    answer: clip(call.error ?? JSON.stringify(call.answer), MAX_CHARACTERS),
     usd: call.usage.usd,
     durationMs: call.durationMs,
   }
@@ -17,6 +17,6 @@ const brief = (call: ComparedCall | null): object | null =>
 /** The totals, and the first calls whose answers are not the same. */
 export const compared = ({ calls, ...totals }: Comparison): object => {
   const unlike = calls.filter(({ verdict }) => verdict !== "same" && verdict !== "unanswered")
-  const shown = unlike.slice(0, MOST_CALLS).map(({ verdict, a, b }) => ({ verdict, a: brief(a), b: brief(b) }))
+  const shown = unlike.slice(0, MAX_CALLS).map(({ verdict, a, b }) => ({ verdict, a: brief(a), b: brief(b) }))
   return { ...totals, calls: shown, omitted: unlike.length - shown.length || undefined }
 }

@@ -6,16 +6,16 @@ import type { Forecasted } from "../reports/WithForecast.ts"
 import { commandFor } from "../terminal/Invocation.ts"
 
 const PAGE = 20_000
-const MOST_ITEMS = 10
-const MOST_FINDINGS = 20
-const MOST_CHARACTERS = 1000
+const MAX_ITEMS = 10
+const MAX_FINDINGS = 20
+const MAX_CHARACTERS = 1000
 
 const short = (text: string): string =>
-  text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS).toWellFormed()}…` : text
+  text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS).toWellFormed()}…` : text
 
 const few = (all: ReadonlyArray<string>): Array<string> | undefined => {
-  const rest = all.length > MOST_ITEMS ? [`and ${all.length - MOST_ITEMS} more`] : []
-  return all.length === 0 ? undefined : [...all.slice(0, MOST_ITEMS).map(short), ...rest]
+  const rest = all.length > MAX_ITEMS ? [`and ${all.length - MAX_ITEMS} more`] : []
+  return all.length === 0 ? undefined : [...all.slice(0, MAX_ITEMS).map(short), ...rest]
 }
 
 const nextStep = ({ run, status, questions, dryRun, batches, sample }: Report): string | undefined => {
@@ -38,10 +38,10 @@ const someFindings = ({ run, findings }: Report): object | undefined => {
   if (findings.length === 0) return undefined
   return {
     findings: findings
-      .slice(0, MOST_FINDINGS)
+      .slice(0, MAX_FINDINGS)
       .map((it) => ({ ...it, file: short(it.file), message: short(it.message), rule: it.rule && short(it.rule) })),
     moreFindings:
-      findings.length > MOST_FINDINGS
+      findings.length > MAX_FINDINGS
         ? `These are the most severe of ${findingCounts(findings)}. All: ${commandFor("show", run, "--json")}`
         : undefined,
   }

@@ -10,7 +10,7 @@ const WORDS: Readonly<Record<Pair["verdict"], string>> = {
   onlyA: "only in A",
   onlyB: "only in B",
 }
-const MOST_EXCERPTS = 20
+const MAX_EXCERPTS = 20
 /** How much of what two answers share is shown before their first difference. */
 const LEAD = 30
 
@@ -72,8 +72,8 @@ export const comparisonLines = ({ a, b, sameResult, counts, calls }: Comparison,
   const results = sameResult === null ? "" : ` The results ${sameResult ? "are the same" : "differ"}.`
   return [
     ...(calls.length > 0 ? [paint("dim", heading), ...rows, ""] : []),
-    ...different.slice(0, MOST_EXCERPTS).flatMap(excerpt),
-    ...(different.length > MOST_EXCERPTS ? [`and ${different.length - MOST_EXCERPTS} more`] : []),
+    ...different.slice(0, MAX_EXCERPTS).flatMap(excerpt),
+    ...(different.length > MAX_EXCERPTS ? [`and ${different.length - MAX_EXCERPTS} more`] : []),
     ...(different.length > 0 ? [""] : []),
     ...table([totals("A", a), totals("B", b)]),
     ...likeForLike(calls),

@@ -3,13 +3,13 @@ import type { Forecast } from "@convoke/runtime/authoring"
 import { paintErr } from "../terminal/Output.ts"
 import { count, dollars, oneLine, plain, table } from "../terminal/Text.ts"
 
-const MOST_ROWS = 20
+const MAX_ROWS = 20
 
 /** The calls by phase and model, their cost, and what could make either wrong. */
 export const forecastLines = ({ rows, cost, unreached, caveats }: Forecast): Array<string> => {
   const total = rows.reduce((sum, { calls }) => sum + calls, 0)
   const cells = rows
-    .slice(0, MOST_ROWS)
+    .slice(0, MAX_ROWS)
     .map(({ phase, model, calls, varies }) => [
       oneLine(phase ?? "(no phase)", 40),
       oneLine(model, 40),
@@ -21,7 +21,7 @@ export const forecastLines = ({ rows, cost, unreached, caveats }: Forecast): Arr
   return [
     ...(total > 0 ? [`Forecast: ${about}${count(total, "call")}`] : []),
     ...table(cells).map((row) => `  ${row}`),
-    ...(rows.length > MOST_ROWS ? [`  and ${rows.length - MOST_ROWS} more rows`] : []),
+    ...(rows.length > MAX_ROWS ? [`  and ${rows.length - MAX_ROWS} more rows`] : []),
     ...(cost ? [`Cost: ${range}, ${cost.basis}.`] : []),
     ...caveats.map((caveat) => paintErr("yellow", plain(caveat))),
   ]

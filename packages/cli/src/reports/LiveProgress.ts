@@ -11,8 +11,8 @@ const FRAME_MS = 100
 const CALLS_PER_MS_OF_REST = 100
 
 const BAR_WIDTH = 16
-const MOST_PHASES = 8
-const MOST_AGENTS = 8
+const MAX_PHASES = 8
+const MAX_AGENTS = 8
 
 const bar = (done: number, total: number): string =>
   "█".repeat(total === 0 ? 0 : Math.floor((BAR_WIDTH * done) / total)).padEnd(BAR_WIDTH, "░")
@@ -21,9 +21,9 @@ const phaseRows = (state: RunState.RunState, agents: ReadonlyArray<RunState.Call
   const byPhase = Map.groupBy(agents, ({ phase }) => phase)
   const titles = [...(byPhase.has(undefined) ? [undefined] : []), ...state.phases]
   const newest = titles.findLastIndex((title) => byPhase.has(title))
-  const from = Math.max(0, Math.min(newest - MOST_PHASES + 2, titles.length - MOST_PHASES))
+  const from = Math.max(0, Math.min(newest - MAX_PHASES + 2, titles.length - MAX_PHASES))
   return table(
-    titles.slice(from, from + MOST_PHASES).map((title) => {
+    titles.slice(from, from + MAX_PHASES).map((title) => {
       const { total, done, failed, reused } = RunState.tally(byPhase.get(title) ?? [])
       const usage = state.usageByPhase.get(title)
       const asides = [failed > 0 && `${failed} failed`, reused > 0 && `${reused} reused`].filter(Boolean)
@@ -46,7 +46,7 @@ const board = (state: RunState.RunState, now: number, columns: number, rows: num
     `${dollars(usd)}${ceiling === undefined ? "" : ` of $${ceiling}`}`,
     duration(now - (state.started?.at ?? now)),
   ]
-  const atWork = agents.filter(({ status }) => status === "running" || status === "waiting").slice(0, MOST_AGENTS)
+  const atWork = agents.filter(({ status }) => status === "running" || status === "waiting").slice(0, MAX_AGENTS)
   const agentRows = atWork.map(({ label, status, detail, startedAt }) => [
     `  ${oneLine(label, Math.floor(columns / 2))}`,
     duration(now - (startedAt ?? now)),

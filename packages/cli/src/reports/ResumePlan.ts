@@ -35,7 +35,7 @@ export interface Plan {
   readonly error: string | undefined
 }
 
-const MOST_LISTED = 20
+const MAX_LISTED = 20
 
 /** The results in doubt that the run has asked for in that attempt or since. An edit may have dropped the others. */
 export const doubtsOf = ({ attempt: { fileCheck, state } }: Run, since = state.attempt): Array<Reason> =>
@@ -46,9 +46,9 @@ export const doubtsOf = ({ attempt: { fileCheck, state } }: Run, since = state.a
 const reasonLines = (title: string, reasons: ReadonlyArray<Reason>): Array<string> => [
   ...(reasons.length > 0 ? [title] : []),
   ...reasons
-    .slice(0, MOST_LISTED)
+    .slice(0, MAX_LISTED)
     .map(({ call, label, reason }) => `    ${call} ${oneLine(label, 60)}: ${oneLine(reason, 200)}`),
-  ...(reasons.length > MOST_LISTED ? [`    and ${reasons.length - MOST_LISTED} more`] : []),
+  ...(reasons.length > MAX_LISTED ? [`    and ${reasons.length - MAX_LISTED} more`] : []),
 ]
 
 export const doubtLines = (doubts: ReadonlyArray<Reason>): Array<string> =>

@@ -8,7 +8,7 @@ import packageJson from "../../package.json" with { type: "json" }
 const LEVELS = { blocker: "error", major: "warning", minor: "note", high: "error", medium: "warning", low: "note" }
 
 /** GitHub refuses a file with more. */
-const MOST_RESULTS = 25_000
+const MAX_RESULTS = 25_000
 
 interface Result extends Pick<Finding, "rule" | "file" | "message"> {
   readonly severity: keyof typeof LEVELS
@@ -64,7 +64,7 @@ const asText = (message: string): string => message.replaceAll(/[\\[\]]/g, "\\$&
 
 /** What a run has found. One that did not complete says so, as no result then proves nothing. */
 export const sarifOfRun = ({ name, status, dryRun, findings, problems, error }: Report): object => {
-  const leftOut = findings.length > MOST_RESULTS && `Only the ${MOST_RESULTS} most severe findings are listed.`
+  const leftOut = findings.length > MAX_RESULTS && `Only the ${MAX_RESULTS} most severe findings are listed.`
   const faults = [dryRun && "The answers were simulated.", error, leftOut, ...problems].filter(
     (text) => typeof text === "string",
   )
@@ -73,7 +73,7 @@ export const sarifOfRun = ({ name, status, dryRun, findings, problems, error }: 
     toolExecutionNotifications: faults.map((text) => ({ level: "error", message: { text: asText(text) } })),
   }
   return logOf(
-    findings.slice(0, MOST_RESULTS).map(({ rule, message, ...rest }) => ({
+    findings.slice(0, MAX_RESULTS).map(({ rule, message, ...rest }) => ({
       ...rest,
       rule: rule === undefined ? name : `${name}/${rule}`,
       message: asText(message),

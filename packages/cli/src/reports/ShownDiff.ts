@@ -3,7 +3,7 @@ import { diffOf, type FileStat, openRun } from "@convoke/runtime/edits"
 import * as Effect from "effect/Effect"
 
 /** Nobody scrolls through more, and `convoke diff` has the rest. */
-const MOST_BYTES = 1024 * 1024
+const MAX_BYTES = 1024 * 1024
 
 export interface ShownDiff {
   readonly files: ReadonlyArray<FileStat>
@@ -18,7 +18,7 @@ export const shownDiff = Effect.fnUntraced(function* (id: string, call?: number)
   const only = call === undefined ? undefined : run.state.calls.get(call)
   if (call !== undefined && only === undefined) return { files: [], patch: "", isCut: false, warnings: [] } as ShownDiff
   const { files, bytes, warnings } = yield* diffOf(run, only)
-  const isCut = bytes.length > MOST_BYTES
-  const end = isCut ? bytes.lastIndexOf("\n", MOST_BYTES) + 1 : bytes.length
+  const isCut = bytes.length > MAX_BYTES
+  const end = isCut ? bytes.lastIndexOf("\n", MAX_BYTES) + 1 : bytes.length
   return { files, patch: bytes.toString("utf8", 0, end), isCut, warnings } as ShownDiff
 }, Effect.scoped)

@@ -13,7 +13,7 @@ import { askParent, isDetached, startDetached, tellParent } from "./Detach.ts"
 import { obeySignals } from "./Signals.ts"
 
 /** How many problems the summary at the end of a run lists. */
-export const MOST_PROBLEMS = 20
+export const MAX_PROBLEMS = 20
 
 export interface Supervisor {
   /** To pass to `Runs.start` or `Runs.resume`. */
@@ -129,6 +129,6 @@ export const conclude = (run: Run, report: Report, result: "json" | "text" | "no
   if (result === "json") writeJson(report)
   else if (result === "text" && report.result !== null) print([valueText(report.result)])
   if (result === "text" && report.sample) print(sampledResults(report, paintOut))
-  say("", ...summaryOf(report, run.attempt.state, MOST_PROBLEMS, paintErr))
+  say("", ...summaryOf(report, run.attempt.state, MAX_PROBLEMS, paintErr))
   if (report.status !== "running") exitWith(report.status)
 }

@@ -41,12 +41,12 @@ export const spinner = (now: number, everyMs: number): string => SPINNER[Math.fl
 /** `1 agent`, `2 agents`. */
 export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? "" : "s"}`
 
-const MOST_NAMED = 10
+const MAX_NAMED = 10
 
 /** The first few names of a list. */
 export const some = (names: ReadonlyArray<string>): string => {
-  const rest = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : ""
-  const named = names.slice(0, MOST_NAMED).map((name) => oneLine(name))
+  const rest = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : ""
+  const named = names.slice(0, MAX_NAMED).map((name) => oneLine(name))
   return named.join(", ") + rest
 }
 

@@ -18,8 +18,8 @@ interface Body {
   readonly place?: string | undefined
 }
 
-const MOST_NOTICE_LINES = 5
-const MOST_LOG_LINES = 4
+const MAX_NOTICE_LINES = 5
+const MAX_LOG_LINES = 4
 
 const indented = (line: StyledLine): StyledLine => [["  "], ...line]
 
@@ -139,7 +139,7 @@ const glance = (run: Model.OpenRun, { columns, rows }: Size, now: number): Array
     ]
   const titled = (title: string, lines: ReadonlyArray<StyledLine>): Array<StyledLine> =>
     lines.length === 0 ? [] : [[], indented([[title, "dim"]]), ...lines.map(indented)]
-  const log = titled("LOG", logText(run, Math.max(1, Math.min(MOST_LOG_LINES, Math.floor(rows / 5)))))
+  const log = titled("LOG", logText(run, Math.max(1, Math.min(MAX_LOG_LINES, Math.floor(rows / 5)))))
   const brief = Tables.callColumns(run.state, now).filter(({ title }) => !/CALL|TOKENS|COST/.test(title))
   const { atWork } = run.digest
   const shown = atWork.slice(0, Math.max(0, rows - log.length - 2)).map(grid(brief, columns - 2).row)
@@ -201,8 +201,8 @@ const footer = (model: Model.Model, columns: number): Array<StyledLine> => {
   ])
   return [
     ...(page.kind === "request" || dialog ? [] : needs(run?.digest.requests ?? [], columns)),
-    ...(message ? wrap(plain(message.text), columns, { style, most: MOST_NOTICE_LINES }) : []),
-    ...(typing ? wrap(`> ${plain(page.typed.slice(-1000))}▏`, columns).slice(-MOST_NOTICE_LINES) : []),
+    ...(message ? wrap(plain(message.text), columns, { style, most: MAX_NOTICE_LINES }) : []),
+    ...(typing ? wrap(`> ${plain(page.typed.slice(-1000))}▏`, columns).slice(-MAX_NOTICE_LINES) : []),
     hints,
   ]
 }

@@ -14,9 +14,9 @@ import { type StyledLine, type Style, wrap } from "./Layout.ts"
 import type { OpenRun, PageOf } from "./Model.ts"
 
 /** A value may be 16 MB long, which nobody scrolls through. */
-const MOST_LINES = 2000
+const MAX_LINES = 2000
 const FOLDED_LINES = 5
-const MOST_NOTES = 500
+const MAX_NOTES = 500
 
 const TITLES: Partial<Record<RunEvent["_tag"], Style>> = {
   TryStarted: "dim",
@@ -54,7 +54,7 @@ export const callText = (
       const isFolded = !expanded && (event._tag === "ToolStarted" || event._tag === "ToolEnded")
       const limit = isFolded
         ? { most: FOLDED_LINES, more: "  … enter shows more" }
-        : { most: MOST_LINES, more: `  … the rest: ${commandFor("show", run.id, String(call))}` }
+        : { most: MAX_LINES, more: `  … the rest: ${commandFor("show", run.id, String(call))}` }
       return transcript([event]).flatMap((part) =>
         part.startsWith(" ")
           ? wrap(part, columns, limit)
@@ -94,26 +94,26 @@ export const outcomeText = (run: OpenRun, columns: number): ReadonlyArray<Styled
     const summary = summaryOf(
       { ...report(id, state, run.edits), byPhase: [] },
       state,
-      MOST_NOTES,
+      MAX_NOTES,
       (_, text) => text,
     ).slice(1)
     const notes = state.notes.filter(({ level }) => level !== "problem")
     const log = notes
-      .slice(-MOST_NOTES)
+      .slice(-MAX_NOTES)
       .flatMap(({ level, text }) => wrap(plain(text), columns, { style: NOTE_STYLES[level], most: 20 }))
     return [
-      ...section("Summary", summary.length === 0 ? [] : wrap(summary.join("\n"), columns, { most: MOST_LINES, more })),
+      ...section("Summary", summary.length === 0 ? [] : wrap(summary.join("\n"), columns, { most: MAX_LINES, more })),
       ...section(
         "Result",
-        (state.result ?? null) === null ? [] : wrap(outlineOf(state.result), columns, { most: MOST_LINES, more }),
+        (state.result ?? null) === null ? [] : wrap(outlineOf(state.result), columns, { most: MAX_LINES, more }),
       ),
       ...sampledItems(state.sample).flatMap(({ title, value, error }) =>
         section(
           title,
-          wrap(outlineOf(error ?? value), columns, { most: MOST_LINES, more, style: error ? "red" : undefined }),
+          wrap(outlineOf(error ?? value), columns, { most: MAX_LINES, more, style: error ? "red" : undefined }),
         ),
       ),
-      ...section("Log", notes.length > MOST_NOTES ? [[[more, "dim"]], ...log] : log),
+      ...section("Log", notes.length > MAX_NOTES ? [[[more, "dim"]], ...log] : log),
     ]
   })
 

@@ -11,7 +11,7 @@ import { documentFor } from "./Document.ts"
 import { sharedEvents } from "./Shared.ts"
 
 /** A browser reads the page's data as one string. */
-const MOST_MEGABYTES = 80
+const MAX_MEGABYTES = 80
 
 /** A run as it stands, as one self-contained page. */
 export const pageFor = Effect.fnUntraced(function* (
@@ -20,8 +20,8 @@ export const pageFor = Effect.fnUntraced(function* (
   const stored = yield* Stream.runHead(Stream.chunks((yield* Runs).follow(run)))
   const events = sharedEvents(Option.toArray(stored).flat())
   let size = 0
-  if (events.some((event) => (size += JSON.stringify(event).length) > MOST_MEGABYTES * 1e6)) {
-    const message = `Run ${run} is over ${MOST_MEGABYTES} MB, the limit of one page. See it with: ${commandFor("ui", run)}`
+  if (events.some((event) => (size += JSON.stringify(event).length) > MAX_MEGABYTES * 1e6)) {
+    const message = `Run ${run} is over ${MAX_MEGABYTES} MB, the limit of one page. See it with: ${commandFor("ui", run)}`
     return yield* reject(message)
   }
   return documentFor({ run, takenAt: yield* Clock.currentTimeMillis, events }).html

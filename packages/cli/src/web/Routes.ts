@@ -13,7 +13,7 @@ import { resumeDetached, type Resumption } from "../supervise/Detach.ts"
 import { outline, withoutFinishedTurns } from "./EventOutline.ts"
 import type { Action, Batch } from "./Wire.ts"
 
-const MOST_RUNS = 200
+const MAX_RUNS = 200
 /** A page counts as watching for this long after it has gone, or a reload would deny a tool or suspend the run. */
 const TIME_TO_RELOAD = "3 seconds"
 /** Small enough that the page folds one message while the next is on its way. */
@@ -35,7 +35,7 @@ const runId = Effect.gen(function* () {
   return (yield* (yield* Runs).find(run)).id
 })
 
-const list = Runs.use((runs) => runs.list({ limit: MOST_RUNS }))
+const list = Runs.use((runs) => runs.list({ limit: MAX_RUNS }))
 
 const result = Effect.gen(function* () {
   const { state } = yield* (yield* Runs).inspect(yield* runId)

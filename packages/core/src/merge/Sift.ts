@@ -20,7 +20,7 @@ import {
 /** Of each stream, in characters: for an agent that is to mend the fault, and for a person's summary. */
 const [OUTPUT_KEPT, OUTPUT_SHOWN] = [8000, 1000]
 /** A second chance costs up to two more runs of the command for each edit. */
-const MOST_SECOND_CHANCES = 16
+const MAX_SECOND_CHANCES = 16
 
 /** How the command failed, in short and with all the output that is kept. */
 interface Fault {
@@ -135,7 +135,7 @@ export const sift = Effect.fnUntraced(function* (
   yield* blame(edits, fault)
 
   // Bisection also blames an edit that only needed a later one, and edits that need each other.
-  if (suspects.size > 1 && suspects.size <= MOST_SECOND_CHANCES) {
+  if (suspects.size > 1 && suspects.size <= MAX_SECOND_CHANCES) {
     for (const edit of suspects.keys()) yield* tryAdding([edit])
     const left = [...suspects.keys()]
     for (const culprit of left.length > 2 ? left : []) {

@@ -5,7 +5,7 @@ import { inputToRun } from "../permissions/Decide.ts"
 import { Briefing, judgeUse } from "../project/Briefing.ts"
 import { answerTool, portable } from "./api/AnswerTool.ts"
 import { makeAgentKit } from "./kit/AgentKit.ts"
-import type { BackendSetup, Equipment } from "./kit/BackendKind.ts"
+import type { BackendSetup, PromptAndTools } from "./kit/BackendKind.ts"
 import { systemPrompt } from "./kit/SystemPrompt.ts"
 
 export const equip = Effect.fnUntraced(function* (
@@ -17,7 +17,7 @@ export const equip = Effect.fnUntraced(function* (
   const briefing = yield* Briefing
   const asker = askerFor(request, briefing)
   const { definitions, run } = yield* toolboxFor(request, monitor, [], monitor.turns?.earlier)
-  const check: Equipment["check"] = (id, tool, asked) =>
+  const check: PromptAndTools["check"] = (id, tool, asked) =>
     Effect.map(judgeUse(briefing, asker, monitor, { id, tool, input: asked }), (decision) => {
       const { input } = decision
       if (decision.allowed) return { allowed: true, input: inputToRun(input, decision), writes: decision.writes }
@@ -25,5 +25,5 @@ export const equip = Effect.fnUntraced(function* (
       return { allowed: false, reason: decision.reason }
     })
   const tools = [...definitions.map(portable), ...(request.schema ? [answerTool(request.schema)] : [])]
-  return { system: systemPrompt(request, briefing.instructions), tools, use: run, check } satisfies Equipment
+  return { system: systemPrompt(request, briefing.instructions), tools, use: run, check } satisfies PromptAndTools
 })

@@ -16,7 +16,7 @@ const BLANKS: { readonly [Tag in RunEvent["_tag"]]?: Partial<EventOf<Tag>> } = {
 }
 
 /** A shorter body would gain less than its row costs. */
-const LEAST_LENGTH = 1024
+const MIN_LENGTH = 1024
 
 /** An event as `commits` has it. `body` is its `seq` in `bodies`. */
 export type Head = RunEvent & { readonly body?: number }
@@ -24,7 +24,7 @@ export type Head = RunEvent & { readonly body?: number }
 export const split = (event: RunEvent, seq: number): { readonly head: Head; readonly body?: Uint8Array } => {
   const blanks = BLANKS[event._tag]
   const json = blanks && JSON.stringify(Record.filter(event as Record<string, unknown>, (_, field) => field in blanks))
-  if (json === undefined || json.length < LEAST_LENGTH) return { head: event }
+  if (json === undefined || json.length < MIN_LENGTH) return { head: event }
   return { head: { ...event, ...blanks, body: seq } as Head, body: deflateSync(json) }
 }
 

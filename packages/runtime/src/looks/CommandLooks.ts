@@ -7,9 +7,9 @@ import { isSecretFile } from "../host/SecretFiles.ts"
 import { decide, inputToRun } from "../permissions/Decide.ts"
 import { run } from "../process/Spawn.ts"
 import { shellEnvironment } from "../tools/Bash.ts"
-import { type Parts, partsOf, withPrint } from "./Parts.ts"
+import { type Parts, partsOf, withPrint } from "./PartsByFile.ts"
 import { digest } from "./Prints.ts"
-import { type Site, stored } from "./Searches.ts"
+import { type LookSite, stored } from "./Searches.ts"
 
 const TIMEOUT_MS = 15_000
 
@@ -21,7 +21,7 @@ const DIFF_HEADER = /^diff --git a\/.* b\/(.*)/
 const NAMED = /^(?:[ MADU?]{2} )?([^:]+)/
 
 /** The command as it may be repeated, and what it reads. It gives nothing unless it is permitted, and only reads. */
-const permitted = ({ asker, root }: Site, command: string) => {
+const permitted = ({ asker, root }: LookSite, command: string) => {
   const decision = decide({ ...asker, readOnly: true }, "Bash", { command })
   if (!decision.allowed) return undefined
   const paths = decision.paths.read.map((path) => stored(root, path))
@@ -32,7 +32,7 @@ const permitted = ({ asker, root }: Site, command: string) => {
 }
 
 /** What a command that shows a secret tells is not digested, so any change at its paths counts. */
-export const commandLook = (site: Site, command: string): Look | undefined => {
+export const commandLook = (site: LookSite, command: string): Look | undefined => {
   const paths = permitted(site, command)?.paths
   if (paths === undefined) return undefined
   if (paths.some(isSecretFile)) return { kind: "step", paths, print: null }
@@ -42,7 +42,7 @@ export const commandLook = (site: Site, command: string): Look | undefined => {
 }
 
 /** Divides a patch, or an output in which every line starts with a file. */
-const divide = ({ asker, root }: Site, { paths }: Look, output: string): Parts | undefined => {
+const divide = ({ asker, root }: LookSite, { paths }: Look, output: string): Parts | undefined => {
   if (DIFF_HEADER.test(output))
     return partsOf(output.split(/^(?=diff --git )/m).map((patch) => [DIFF_HEADER.exec(patch)?.[1] ?? "", patch]))
   const folders = [asker.folder, ...(paths.length === 1 ? [resolve(root, paths[0]!)] : [])]
@@ -57,7 +57,7 @@ const divide = ({ asker, root }: Site, { paths }: Look, output: string): Parts |
   return partsOf(pieces)
 }
 
-export const takeCommand = Effect.fnUntraced(function* (site: Site, look: Look): Effect.fn.Return<Look> {
+export const takeCommand = Effect.fnUntraced(function* (site: LookSite, look: Look): Effect.fn.Return<Look> {
   const { asker, root } = site
   const command = look.input as string
   const allowed = permitted(site, command)

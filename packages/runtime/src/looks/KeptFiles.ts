@@ -8,7 +8,7 @@ import * as Scope from "effect/Scope"
 import type { Stats } from "node:fs"
 import { join } from "node:path"
 import { findRepository, git, type Repository } from "../git/repository/Git.ts"
-import { entriesOf, type Entry, terminated } from "../git/repository/Objects.ts"
+import { entriesOf, type TreeEntry, terminated } from "../git/repository/Objects.ts"
 import { updateRefs } from "../git/repository/Refs.ts"
 import { withOwnIndex } from "../git/repository/Scratch.ts"
 import { listFiles, type Room, sortOut } from "../git/repository/Untracked.ts"
@@ -21,7 +21,7 @@ import { HEAD, printIn } from "./Survey.ts"
 /** What one survey may store. Committed files need no room. */
 const ROOM: Room = { each: 4 * 1024 * 1024, total: 64 * 1024 * 1024 }
 /** With more files than this, the whole index is listed, as a command line has a limit. */
-const MOST_NAMED = 100
+const MAX_NAMED = 100
 
 const [PLAIN, EXECUTABLE] = ["100644", "100755"]
 
@@ -42,7 +42,7 @@ const parse = (value: string | null | undefined, print: string): { entry: string
 /** Stores files through git's filters, and gives their entries. */
 const store = Effect.fnUntraced(function* (repository: Repository, paths: ReadonlyArray<string>) {
   yield* git(repository, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], terminated(paths))
-  const rows = yield* listFiles(repository, "--stage", "--", ...(paths.length > MOST_NAMED ? [] : paths))
+  const rows = yield* listFiles(repository, "--stage", "--", ...(paths.length > MAX_NAMED ? [] : paths))
   return new Map(rows.map((row) => [row.slice(row.indexOf("\t") + 1), row.split(" ", 2).join(" ")]))
 })
 
@@ -68,7 +68,7 @@ export const keepingFiles = Effect.fnUntraced(function* (
 
   const wanted = new Set<string>()
   let wantsAll = false
-  let committed: { readonly head: string; readonly entries: ReadonlyMap<string, Entry> } | undefined
+  let committed: { readonly head: string; readonly entries: ReadonlyMap<string, TreeEntry> } | undefined
   const committedAt = Effect.fnUntraced(function* (head: string) {
     if (committed?.head !== head) committed = { head, entries: yield* entriesOf(yield* opened, head) }
     return committed.entries
@@ -81,7 +81,7 @@ export const keepingFiles = Effect.fnUntraced(function* (
   const storeQuickly = Effect.fnUntraced(function* (paths: ReadonlyArray<string>, now: LookUp) {
     const inHead = yield* committedAt(now(HEAD) || "HEAD")
     const modeOf = (path: string): string => inHead.get(path)?.split(" ", 1)[0] ?? PLAIN
-    const plain = paths.filter((path) => modeFor(lstatOf(join(root, path))) === modeOf(path)).slice(0, MOST_NAMED)
+    const plain = paths.filter((path) => modeFor(lstatOf(join(root, path))) === modeOf(path)).slice(0, MAX_NAMED)
     const ids = (plain.length > 0 && (yield* gitIn(root, "hash-object", "-w", "--", ...plain))?.split("\n")) || []
     return new Map(
       plain.flatMap((path, at) =>

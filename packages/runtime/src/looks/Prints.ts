@@ -13,7 +13,7 @@ export const ABSENT = ""
 export const PRINT_LENGTH = 20
 
 /** A longer file is known by its times. */
-const MOST_BYTES = 32 * 1024 * 1024
+const MAX_BYTES = 32 * 1024 * 1024
 
 /** A file's clock may be this coarse, so a file that changed so lately can change again and keep its times. */
 const COARSEST_CLOCK_MS = 2000
@@ -45,7 +45,7 @@ const statsBelow = (top: string, most = Infinity): Array<Fs.Stats> => {
 }
 
 /** The digest of a weak secret would give it away, so a file of secrets is known by its times too. */
-export const printOf = (path: string, stats: Fs.Stats | undefined, mostBytes = MOST_BYTES): string => {
+export const printOf = (path: string, stats: Fs.Stats | undefined, mostBytes = MAX_BYTES): string => {
   if (stats === undefined) return ABSENT
   if (stats.isDirectory())
     return digest(
@@ -62,16 +62,16 @@ export const printOf = (path: string, stats: Fs.Stats | undefined, mostBytes = M
 }
 
 /** The lines that Read was asked for, from 1. */
-export interface Page {
+export interface LineRange {
   readonly offset?: number | undefined
   readonly limit?: number | undefined
 }
 
 /** What Read would show of a real path. */
-export const printOfRead = (path: string, { offset, limit }: Page = {}): string => {
+export const printOfRead = (path: string, { offset, limit }: LineRange = {}): string => {
   const stats = statOf(path)
   if (stats?.isDirectory()) return "folder"
-  const isPaged = Boolean(offset || limit) && stats?.isFile() && stats.size <= MOST_BYTES && !isSecretFile(path)
+  const isPaged = Boolean(offset || limit) && stats?.isFile() && stats.size <= MAX_BYTES && !isSecretFile(path)
   const lines = (isPaged && tried(() => Fs.readFileSync(path, "latin1").split("\n"))) || []
   const [from, to] = [Math.max(0, (offset ?? 0) - 1), limit ? (offset || 1) - 1 + limit : Infinity]
   // Where the page reaches the file's end, the agent learns that too.

@@ -8,7 +8,7 @@ import { makeLauncher } from "../process/Launcher.ts"
 import { which } from "../process/Which.ts"
 
 const TIMEOUT_MS = 60_000
-const MOST_BYTES = 256 * 1024 * 1024
+const MAX_BYTES = 256 * 1024 * 1024
 
 export interface Output {
   /** Absent if the program could not start, or was stopped. */
@@ -23,7 +23,7 @@ export interface Bounds {
 
 const outputOf = (program: string, args: ReadonlyArray<string>, cwd: string, env: Env, bounds?: Bounds) =>
   Effect.callback<Output>((resume, signal) => {
-    const options = { cwd, env, signal, timeout: TIMEOUT_MS, maxBuffer: MOST_BYTES, ...bounds }
+    const options = { cwd, env, signal, timeout: TIMEOUT_MS, maxBuffer: MAX_BYTES, ...bounds }
     execFile(program, args, options, (error, stdout) => {
       const code = error === null ? 0 : typeof error.code === "number" ? error.code : undefined
       resume(Effect.succeed({ code, stdout }))

@@ -23,12 +23,12 @@ import { decide, onlyReads } from "../permissions/Decide.ts"
 import type { Policy } from "../permissions/rules/Policy.ts"
 import { EDITING_TOOLS, READING_TOOLS } from "../permissions/rules/Rule.ts"
 import { commandLook, takeCommand } from "./CommandLooks.ts"
-import { compare } from "./Compare.ts"
-import { FILE_CLOCK_LAG_MS } from "./Ignored.ts"
-import { lastChangeAt, type Page, printOfRead } from "./Prints.ts"
+import { compare } from "./CompareLooks.ts"
+import { FILE_CLOCK_LAG_MS } from "./IgnoredChanges.ts"
+import { lastChangeAt, type LineRange, printOfRead } from "./Prints.ts"
 import type { GitIn } from "./Programs.ts"
 import type { RefreshedIndex } from "./RefreshedIndex.ts"
-import { namesOf, searchOf, type Site, stored, takeNames, takeSearch } from "./Searches.ts"
+import { namesOf, searchOf, type LookSite, stored, takeNames, takeSearch } from "./Searches.ts"
 import { type Coverage, makeSurvey } from "./Survey.ts"
 
 export interface LooksOptions extends Pick<Looks, "run" | "given" | "offers"> {
@@ -56,27 +56,27 @@ const INWARD_TOOLS = /^(StructuredOutput|ToolSearch|Skill|Todo(Write|Read)|Task(
 const IDLE_COMMAND = /^\s*(pwd|echo|true|sleep|cd)\b[^;&|\n]*$/
 
 /** To read the times of more files than this would hold the run up, where a survey does not. */
-const MOST_TIMED = 300
+const MAX_TIMED = 300
 
 const asUse = (look: Look): Use => ({ _tag: "Look", look })
 
-const takeFile = ({ root }: Site, look: Look): Look => ({
+const takeFile = ({ root }: LookSite, look: Look): Look => ({
   ...look,
-  print: printOfRead(realPath(resolve(root, look.paths.at(-1)!)), look.input as Page | undefined),
+  print: printOfRead(realPath(resolve(root, look.paths.at(-1)!)), look.input as LineRange | undefined),
 })
 
 /** A file that is reached through a link depends on that link too. */
-const fileLook = (site: Site, path: string, page?: Page): Look => {
+const fileLook = (site: LookSite, path: string, page?: LineRange): Look => {
   const paths = [...new Set([realPath(path), path])].map((it) => stored(site.root, it))
   return takeFile(site, { kind: "file", paths, input: page as Look["input"], print: null })
 }
 
-const ofCommand = (site: Site, command: string): Use => {
+const ofCommand = (site: LookSite, command: string): Use => {
   const look = commandLook(site, command)
   return look?.paths.length ? asUse(look) : look && IDLE_COMMAND.test(command) ? INWARD : ELSEWHERE
 }
 
-const ofTool = (site: Site, { tool, input, writes }: ToolUse): Use => {
+const ofTool = (site: LookSite, { tool, input, writes }: ToolUse): Use => {
   const { asker, root } = site
   const fields: Readonly<Record<string, unknown>> = Predicate.isObject(input) ? input : {}
   const file = fields.file_path ?? fields.notebook_path
@@ -97,7 +97,7 @@ const ofTool = (site: Site, { tool, input, writes }: ToolUse): Use => {
     : asUse({ kind: "search", paths, input: searchOf(fields), print: null })
 }
 
-const ofStep = (site: Site, reads: StepLook): Array<Use> => {
+const ofStep = (site: LookSite, reads: StepLook): Array<Use> => {
   const anythingIn = (...paths: Array<string>): Use => asUse({ kind: "step", paths, print: null })
   if (reads === true) return [anythingIn(".", ".git")]
   if ("argv" in reads) {
@@ -111,7 +111,7 @@ const ofStep = (site: Site, reads: StepLook): Array<Use> => {
     )
 }
 
-const take = (site: Site, look: Look): Effect.Effect<Look> =>
+const take = (site: LookSite, look: Look): Effect.Effect<Look> =>
   Effect.suspend(() => {
     if (look.kind === "step") return Effect.succeed(look)
     if (look.kind === "file") return Effect.succeed(takeFile(site, look))
@@ -128,7 +128,7 @@ export const projectLooks = ({
   surveysOf,
   ...rest
 }: LooksOptions): Looks => {
-  const siteAt = once((given: string): Site => {
+  const siteAt = once((given: string): LookSite => {
     const folder = realPath(given)
     return { asker: { policy, place, folder, readOnly: false }, root: projectRoot({ folder }) }
   })
@@ -149,7 +149,7 @@ export const projectLooks = ({
     (kind === "file" ? paths.slice(0, 1) : paths).some((path) => {
       const since = Math.max(surveyedAt.get(path) ?? 0, surveyedAt.get(".") ?? 0)
       if (path.startsWith("/")) return false
-      return path === GIT_STATE || lastChangeAt(resolve(root, path), MOST_TIMED) + FILE_CLOCK_LAG_MS > since
+      return path === GIT_STATE || lastChangeAt(resolve(root, path), MAX_TIMED) + FILE_CLOCK_LAG_MS > since
     })
 
   /** No change to the workflow's own files is on record, so a look that names one is always repeated. */

@@ -10,12 +10,12 @@ import { isSecretFile } from "../host/SecretFiles.ts"
 import { fileAccess } from "../permissions/FileAccess.ts"
 import type { Asker } from "../permissions/rules/Decision.ts"
 import { secretsAmong } from "../permissions/Secrets.ts"
-import { type Parts, partsOf, withPrint } from "./Parts.ts"
+import { type Parts, partsOf, withPrint } from "./PartsByFile.ts"
 import { digest, printOfRead } from "./Prints.ts"
 import { itemsOf, ripgrep } from "./Programs.ts"
 
 /** Where a look is taken: for whom, and the root of that one's project or worktree. */
-export interface Site {
+export interface LookSite {
   readonly asker: Asker
   readonly root: string
 }
@@ -58,7 +58,7 @@ export const stored = (root: string, path: string): string => {
 
 /** By file, what a search shows of those files and folders. It gives nothing if the search did not end. */
 export const matchesIn = Effect.fnUntraced(function* (
-  { asker, root }: Site,
+  { asker, root }: LookSite,
   { pattern, flags, filters }: Search,
   paths: ReadonlyArray<string>,
 ): Effect.fn.Return<Parts | undefined> {
@@ -91,17 +91,17 @@ export const matchesIn = Effect.fnUntraced(function* (
   )
 })
 
-export const takeSearch = (site: Site, look: Look): Effect.Effect<Look> =>
+export const takeSearch = (site: LookSite, look: Look): Effect.Effect<Look> =>
   Effect.map(matchesIn(site, look.input as Search, look.paths), (parts) => {
     const exists = existsSync(resolve(site.root, look.paths[0]!))
     return withPrint(look, parts ? digest(JSON.stringify([exists, parts])) : null, parts)
   })
 
-const MOST_AT_ONCE = 200
+const MAX_AT_ONCE = 200
 
 /** Those of many searches that may match in some files. Most do not, and one run of ripgrep rules out hundreds. */
 export const mayMatch = Effect.fnUntraced(function* (
-  { asker, root }: Site,
+  { asker, root }: LookSite,
   searches: ReadonlyArray<Search>,
   files: ReadonlyArray<string>,
 ): Effect.fn.Return<ReadonlySet<Search>> {
@@ -119,7 +119,7 @@ export const mayMatch = Effect.fnUntraced(function* (
   const matching = ({ flags }: Search): Array<string> => flags.filter((flag) => /case|multiline/.test(flag))
   const groups = [...Map.groupBy(targets.length > 0 ? searches : [], (search) => matching(search).join()).values()]
   yield* Effect.forEach(
-    groups.flatMap((group) => Arr.chunksOf(group, MOST_AT_ONCE)),
+    groups.flatMap((group) => Arr.chunksOf(group, MAX_AT_ONCE)),
     (chunk) => sift(matching(chunk[0]), chunk),
     { concurrency: 4, discard: true },
   )
@@ -135,7 +135,7 @@ export const listsFile = ({ paths: [top = "."], input }: Look): ((file: string) 
   return (file) => file === top || fits(top === "." ? file : file.slice(top.length + 1))
 }
 
-export const takeNames = Effect.fnUntraced(function* ({ asker, root }: Site, look: Look): Effect.fn.Return<Look> {
+export const takeNames = Effect.fnUntraced(function* ({ asker, root }: LookSite, look: Look): Effect.fn.Return<Look> {
   const top = resolve(root, look.paths[0]!)
   if (!existsSync(top)) return withPrint(look, "")
   const { code, stdout } = yield* ripgrep(asker.place, root, ["--files"], [top])

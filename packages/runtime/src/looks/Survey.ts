@@ -24,8 +24,8 @@ const UNEVEN = "/uneven"
 const IGNORED = "/ignored/"
 
 /** Past this many entries, a new one is known by its times, as to read them all would hold the run up. */
-const MOST_READ = 20_000
-const MOST_BYTES = 4 * 1024 * 1024
+const MAX_READ = 20_000
+const MAX_BYTES = 4 * 1024 * 1024
 /** A folder outside git that takes more than this to list is not surveyed, and each look at it is repeated instead. */
 const LISTING = { timeout: 5000, maxBuffer: 8 * 1024 * 1024 }
 
@@ -151,7 +151,7 @@ export const makeSurvey = (
     return { head: "", state: "", dirty, ignored: [] }
   })
 
-  const entryOf = (path: string, old: string | undefined, mostBytes = MOST_BYTES, isListed = false): string => {
+  const entryOf = (path: string, old: string | undefined, mostBytes = MAX_BYTES, isListed = false): string => {
     const file = join(root, path)
     const stats = lstatOf(file)
     // A folder has taken this file's name, and git lists what is in it apart.
@@ -183,7 +183,7 @@ export const makeSurvey = (
       if (isLeftOut(path)) continue
       const old = known.get(path)
       const isCommitted = !dirty.has(path) && tree.has(path)
-      const mostBytes = dirty.size > MOST_READ ? 0 : undefined
+      const mostBytes = dirty.size > MAX_READ ? 0 : undefined
       const entry = isCommitted && old === undefined ? "" : entryOf(path, old, mostBytes, true)
       const before = printIn(old) ?? oldTree.get(path) ?? ABSENT
       // To commit a file does not change it, though git may store other bytes.

@@ -19,12 +19,12 @@ const Sightings = Schema.Array(
 )
 type Sightings = typeof Sightings.Type
 
-const MOST_DIGESTED = 4 * 1024 * 1024
+const MAX_DIGESTED = 4 * 1024 * 1024
 
 /** Gives `null` if the file no longer has that version, or is too large to read for this. */
 const digestOf = (file: string, version: string): string | null => {
   const stats = statOf(file)
-  if (!stats?.isFile() || stats.size > MOST_DIGESTED) return null
+  if (!stats?.isFile() || stats.size > MAX_DIGESTED) return null
   const digest = Result.getOrNull(Result.try(() => hash("sha256", readFileSync(file), "base64url").slice(0, 22)))
   return versionOf(statOf(file)) === version ? digest : null
 }

@@ -13,7 +13,7 @@ import { shellLine } from "../host/ShellLine.ts"
 import { spawn } from "./Spawn.ts"
 
 /** Gives a program's output, or nothing if it fails. It may be run twice, if the shell dies. `added` is for it alone. */
-export type Launch = (argv: ReadonlyArray<string>, added?: Env) => Effect.Effect<string | undefined>
+export type Launcher = (argv: ReadonlyArray<string>, added?: Env) => Effect.Effect<string | undefined>
 
 const TIMEOUT = "60 seconds"
 const IDLE_TIME = "30 seconds"
@@ -42,7 +42,7 @@ const openShell = Effect.fnUntraced(function* (env: Env) {
 })
 
 /** No shell starts until one is needed, and none outlives the scope. */
-export const makeLauncher = Effect.fnUntraced(function* (env: Env): Effect.fn.Return<Launch, never, Scope.Scope> {
+export const makeLauncher = Effect.fnUntraced(function* (env: Env): Effect.fn.Return<Launcher, never, Scope.Scope> {
   const shell = yield* RcRef.make({ acquire: openShell(env), idleTimeToLive: IDLE_TIME })
   const turn = Semaphore.makeUnsafe(1)
   return (argv, added = {}) =>

@@ -19,7 +19,7 @@ interface Spare<A, E> {
   readonly own: Scope.Closeable
 }
 
-const MOST_SPARES = 2
+const MAX_SPARES = 2
 /** One spare is kept for this many processes that fit in memory. */
 const ROOM_PER_SPARE = 8
 /** A process reads its settings when it starts, so an old one is out of date. */
@@ -33,7 +33,7 @@ export const makeSpares = Effect.fnUntraced(function* <A, E>(
   room: number,
 ): Effect.fn.Return<Spares<A, E>, never, Scope.Scope> {
   const scope = yield* Effect.scope
-  const limit = Math.min(MOST_SPARES, Math.floor(room / ROOM_PER_SPARE))
+  const limit = Math.min(MAX_SPARES, Math.floor(room / ROOM_PER_SPARE))
   const waiting = new Set<Spare<A, E>>()
   const seen = new Set<string>()
 

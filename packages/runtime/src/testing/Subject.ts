@@ -15,7 +15,7 @@ import { type Asked, type Move, startMockModel } from "./MockModel.ts"
 type Moves = ReadonlyArray<Move> | ((asked: Asked, number: number) => Move | Promise<Move>)
 
 /** More than any case needs. A backend that ignores its limits would otherwise go on until memory ran out. */
-const MOST_REQUESTS = 100
+const MAX_REQUESTS = 100
 
 interface Played extends Omit<TestRun<unknown, unknown>, "requests"> {
   readonly requests: ReadonlyArray<Asked>
@@ -82,7 +82,7 @@ export const startSubject = async ({ files, env, make }: Options): Promise<Subje
     script = (asked) => {
       const number = requests.push(asked)
       if (typeof moves === "function") return moves(asked, number)
-      return number > MOST_REQUESTS
+      return number > MAX_REQUESTS
         ? { text: "This backend would never have stopped." }
         : moves[Math.min(number, moves.length) - 1]!
     }

@@ -3,7 +3,7 @@ import type { Env, Place } from "../host/Place.ts"
 import { withoutProviderKeys } from "../host/ProviderKeys.ts"
 import { forPlainBash } from "../process/ShellEnv.ts"
 import { run } from "../process/Spawn.ts"
-import { MAX_OUTPUT, type Run, toolFailure } from "./LocalTool.ts"
+import { MAX_OUTPUT, type ToolRun, toolFailure } from "./LocalTool.ts"
 import * as Spec from "./Specs.ts"
 
 const BLOCKED_WRITE = process.platform === "darwin" ? /operation not permitted/i : /read-only file system|EROFS/i
@@ -23,7 +23,10 @@ export const shellEnvironment = ({ env, home }: Place, added?: Env): Env => ({
 })
 
 /** Runs a command line, and ends whatever it started. */
-export const bash: Run<typeof Spec.Bash> = Effect.fnUntraced(function* ({ command, timeout }, { asker, confine, env }) {
+export const bash: ToolRun<typeof Spec.Bash> = Effect.fnUntraced(function* (
+  { command, timeout },
+  { asker, confine, env },
+) {
   const timeoutMs = Math.min(timeout || Spec.DEFAULT_TIMEOUT_MS, Spec.MAX_TIMEOUT_MS)
   // A child's stdin is a socket, which makes bash read ~/.bashrc as for a remote login, and makes rg search stdin.
   const shell = ["bash", "--norc", "-c", `exec </dev/null 2>&1; ${command}`]

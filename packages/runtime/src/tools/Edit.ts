@@ -8,7 +8,7 @@ import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { versionOf } from "../permissions/SeenFiles.ts"
 import { assertText, missing, statFile, targetOf } from "./FileChecks.ts"
-import { attempt, type Run, ToolFailed, toolFailure } from "./LocalTool.ts"
+import { attempt, type ToolRun, ToolFailed, toolFailure } from "./LocalTool.ts"
 import type * as Spec from "./Specs.ts"
 
 const MAX_MB = 32
@@ -104,11 +104,11 @@ const write = (file: string, contents: string, stats: Fs.Stats | undefined): str
 }
 
 /** Replaces exact text in a file. */
-export const editFile: Run<typeof Spec.Edit> = ({ old_string, new_string, replace_all = false }, agent) =>
+export const editFile: ToolRun<typeof Spec.Edit> = ({ old_string, new_string, replace_all = false }, agent) =>
   attempt(() => edit(targetOf(agent), bytesOf(old_string), bytesOf(new_string), replace_all))
 
 /** Creates a file or replaces all of it. */
-export const writeFile: Run<typeof Spec.Write> = ({ content }, agent) =>
+export const writeFile: ToolRun<typeof Spec.Write> = ({ content }, agent) =>
   attempt(() => {
     const file = targetOf(agent)
     const stats = statFile(file)

@@ -56,7 +56,7 @@ interface Spec<Input> {
 }
 
 /** The code of the tool with that spec. */
-export type Run<S extends Spec<unknown>> = (input: S["input"]["Type"], agent: ToolContext) => ToolWork
+export type ToolRun<S extends Spec<unknown>> = (input: S["input"]["Type"], agent: ToolContext) => ToolWork
 
 export const localTool = <Input>(spec: Spec<Input>, run: (input: Input, agent: ToolContext) => ToolWork): LocalTool => {
   let parameters: JsonSchema | undefined

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import * as Fs from "node:fs"
 import { assertText, missing, statFile, targetOf } from "./FileChecks.ts"
-import { attempt, type Run, type Shown, toolFailure } from "./LocalTool.ts"
+import { attempt, type ToolRun, type Shown, toolFailure } from "./LocalTool.ts"
 import { lines, page } from "./Paging.ts"
 import * as Spec from "./Specs.ts"
 
@@ -29,7 +29,7 @@ const asMedia = (file: string, size: number): Shown | undefined => {
 }
 
 /** Shows an image, a PDF, or a page of a text file, however large the file is. */
-export const read: Run<typeof Spec.Read> = Effect.fnUntraced(function* ({ offset, limit }, agent) {
+export const read: ToolRun<typeof Spec.Read> = Effect.fnUntraced(function* ({ offset, limit }, agent) {
   const file = targetOf(agent)
   const stats = yield* attempt(() => statFile(file))
   if (stats === undefined) return yield* missing(file)

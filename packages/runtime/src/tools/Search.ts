@@ -11,7 +11,7 @@ import { secretsAmong } from "../permissions/Secrets.ts"
 import { Excerpt } from "../process/Excerpt.ts"
 import { spawn } from "../process/Spawn.ts"
 import { statFile, targetOf } from "./FileChecks.ts"
-import { attempt, type Run, type ToolContext, toolFailure } from "./LocalTool.ts"
+import { attempt, type ToolRun, type ToolContext, toolFailure } from "./LocalTool.ts"
 import { lines, type Page, page } from "./Paging.ts"
 import * as Spec from "./Specs.ts"
 
@@ -88,7 +88,7 @@ const report = ({ lines, more }: Page, next: string): string =>
   lines.length === 0 ? "Nothing found." : `${lines.join("\n")}${more ? `\n[There is more: ${next}.]` : ""}`
 
 /** Finds files by name. */
-export const glob: Run<typeof Spec.Glob> = Effect.fnUntraced(function* ({ pattern }, agent) {
+export const glob: ToolRun<typeof Spec.Glob> = Effect.fnUntraced(function* ({ pattern }, agent) {
   const { fixed, rest } = splitSearchGlob(pattern)
   const root = targetOf(agent)
   if (fixed !== "" && !Fs.existsSync(root)) return "Nothing found."
@@ -109,7 +109,7 @@ const option = (name: string, value: string | number | boolean | undefined): Rea
   !value ? [] : [value === true ? `--${name}` : `--${name}=${value}`]
 
 /** Finds text in files. */
-export const grep: Run<typeof Spec.Grep> = Effect.fnUntraced(function* (input, agent) {
+export const grep: ToolRun<typeof Spec.Grep> = Effect.fnUntraced(function* (input, agent) {
   const { output_mode: mode = "files_with_matches", head_limit = Spec.DEFAULT_RESULTS, offset = 0 } = input
   const numbered = mode === "content" && input["-n"] !== false
   const args = [

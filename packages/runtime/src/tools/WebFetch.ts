@@ -12,7 +12,7 @@ import { connect } from "../host/Http.ts"
 import { type Asker, decide } from "../permissions/Decide.ts"
 import { bareHost, isPublicAddress, namesHost } from "../permissions/rules/Addresses.ts"
 import { hostOf } from "../permissions/rules/Rule.ts"
-import { attempt, MAX_OUTPUT, type Run, ToolFailed, toolFailure } from "./LocalTool.ts"
+import { attempt, MAX_OUTPUT, type ToolRun, ToolFailed, toolFailure } from "./LocalTool.ts"
 import type * as Spec from "./Specs.ts"
 
 const MAX_MB = 5
@@ -121,7 +121,7 @@ const follow = Effect.fnUntraced(function* (address: string, asker: Asker): Effe
 })
 
 /** Gives one part of a page. */
-export const webFetch: Run<typeof Spec.WebFetch> = ({ url, offset = 0 }, { asker }) =>
+export const webFetch: ToolRun<typeof Spec.WebFetch> = ({ url, offset = 0 }, { asker }) =>
   follow(url, asker).pipe(
     Effect.timeoutOrElse({
       duration: TIMEOUT_SECONDS * 1000,

@@ -48,7 +48,7 @@ export const readAnswers = Effect.fnUntraced(function* (file: string | undefined
   return yield* reject(`${file} must hold one object of answers by label, such as { "audit:*": "No findings." }`)
 })
 
-const MOST_LISTED = 20
+const MAX_LISTED = 20
 
 /** The call with that number, or the only one of the latest attempt with that label. */
 export const findCall = ({ id, state }: Inspected, wanted: string): Effect.Effect<RunState.CallState, Rejected> => {
@@ -58,7 +58,7 @@ export const findCall = ({ id, state }: Inspected, wanted: string): Effect.Effec
   )
   const [only, another] = numbered ? [numbered] : labelled
   if (only && !another) return Effect.succeed(only)
-  const numbers = labelled.slice(0, MOST_LISTED).map((call) => call.id)
+  const numbers = labelled.slice(0, MAX_LISTED).map((call) => call.id)
   const message = only
     ? `Several calls have that label. Give a number: ${numbers.join(", ")}`
     : `Run ${id} has no call "${wanted}". See: ${commandFor("show", id)}`

@@ -8,7 +8,7 @@ import { linkTo, type Run, useResult } from "./Hooks.ts"
 import { afterGroups, figuresOf, nodeOf, resultsOf, statusOf } from "./Nodes.ts"
 import { figure, Status } from "./Parts.tsx"
 
-const MOST_NODES = 1000
+const MAX_NODES = 1000
 const [WIDTH, HEIGHT, GAP_X, GAP_Y] = [198, 62, 44, 18]
 
 type Places = Map<string, { readonly x: number; readonly y: number }>
@@ -109,8 +109,8 @@ const Drawing = ({ run, graph, show }: Props): VNode => {
 
 /** A node opens its call, lists its calls if it has several, or shows its output if it has none. */
 export const GraphView = (props: Props): VNode =>
-  props.graph.length <= MOST_NODES ? (
+  props.graph.length <= MAX_NODES ? (
     <Drawing {...props} />
   ) : (
-    <p class="card empty">A graph of more than {figure(MOST_NODES)} nodes is not drawn. The timeline has every call.</p>
+    <p class="card empty">A graph of more than {figure(MAX_NODES)} nodes is not drawn. The timeline has every call.</p>
   )

@@ -60,7 +60,7 @@ interface Wave {
   last?: { readonly at: number; readonly phase: string | undefined }
 }
 
-const MOST_BANDS = 24
+const MAX_BANDS = 24
 
 const newWave = (): Wave => ({ outstanding: new Set(), phases: new Map() })
 
@@ -80,7 +80,7 @@ export const empty = (): History => ({
 })
 
 const bandOf = ({ bands }: History, phase = "No phase"): Band => {
-  const title = bands.has(phase) || bands.size < MOST_BANDS ? phase : "Later phases"
+  const title = bands.has(phase) || bands.size < MAX_BANDS ? phase : "Later phases"
   if (!bands.has(title)) bands.set(title, { title, spans: [], busy: [] })
   return bands.get(title)!
 }

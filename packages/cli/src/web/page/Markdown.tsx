@@ -5,7 +5,7 @@ import { useMemo } from "preact/hooks"
 import { plain } from "../../terminal/Text.ts"
 
 /** The parser drops what is nested deeper than this. */
-const MOST_LEVELS = 200
+const MAX_LEVELS = 200
 /** A relative link would lead into this server, with its token. */
 const SAFE_LINK = /^(https?:\/\/|mailto:)/i
 /** The page's own headings are the first two levels. */
@@ -72,12 +72,12 @@ const elementsOf = (tokens: ReadonlyArray<Token>): Array<ComponentChild> => {
 
 /** Emphasis can nest without limit, and so deeply that drawing it would overflow the stack. */
 const isTooDeep = (tokens: ReadonlyArray<Token>): boolean =>
-  tokens.some(({ level, children }) => level >= MOST_LEVELS / 2 || isTooDeep(children ?? []))
+  tokens.some(({ level, children }) => level >= MAX_LEVELS / 2 || isTooDeep(children ?? []))
 
 /** Line breaks are kept, as much of what agents write is plain text. */
 export const Markdown = ({ text }: { readonly text: string }): VNode =>
   useMemo(() => {
-    parser ??= new MarkdownIt({ html: false, maxNesting: MOST_LEVELS })
+    parser ??= new MarkdownIt({ html: false, maxNesting: MAX_LEVELS })
     const tokens = parser.parse(text, {})
     return isTooDeep(tokens) ? <pre>{plain(text)}</pre> : <div class="markdown">{elementsOf(tokens)}</div>
   }, [text])

@@ -7,7 +7,7 @@ import { figure, useFolded, Verbatim } from "./Parts.tsx"
 
 /** A long report is shown whole. Laying out much more than this at once would hold the page up. */
 const CHARACTERS_AT_ONCE = 200_000
-const MOST_INDENTS = 10
+const MAX_INDENTS = 10
 const JSON_TEXT = /^\s*(\{\s*"|\[\s*[{["])[^]*[\]}]\s*$/
 
 /** The first items, up to a page's worth of JSON, and a button for the next ones. */
@@ -66,7 +66,7 @@ const Fields = ({ value, depth }: { readonly value: object; readonly depth: numb
 /** Text is Markdown, but for a field of one line, which may be a path or a pattern. An object shows its fields. */
 export const Readable = ({ value, depth = 0 }: { readonly value: unknown; readonly depth?: number }): VNode => {
   if (typeof value === "string" && (depth === 0 || value.includes("\n"))) return <Prose text={value} />
-  if (typeof value === "object" && value !== null && depth < MOST_INDENTS && Object.keys(value).length > 0)
+  if (typeof value === "object" && value !== null && depth < MAX_INDENTS && Object.keys(value).length > 0)
     return <Fields value={value} depth={depth} />
   return (
     <div class={typeof value === "string" ? "words" : ""}>

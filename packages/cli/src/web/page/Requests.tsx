@@ -8,7 +8,7 @@ import { figure, Verbatim } from "./Parts.tsx"
 import { send } from "./Source.ts"
 import { singleClick, useSteering } from "./UseSteering.tsx"
 
-const MOST_REQUESTS = 5
+const MAX_REQUESTS = 5
 /** Longer than a person takes to notice that what they were about to click has changed. */
 const SETTLING_MS = 800
 
@@ -134,7 +134,7 @@ export const Requests = ({ run, open }: { run: Run; open: ReadonlyArray<RunState
   const { calls, attempt, status } = run.state
   const region = useRef<HTMLDivElement>(null)
   const isInSight = useInSight(region)
-  const shown = open.slice(0, MOST_REQUESTS)
+  const shown = open.slice(0, MAX_REQUESTS)
   const stored = useMemo(
     () =>
       status === "running"
@@ -165,7 +165,7 @@ export const Requests = ({ run, open }: { run: Run; open: ReadonlyArray<RunState
           <Question key={call.id} run={run} call={call} />
         ),
       )}
-      {open.length > MOST_REQUESTS && <p class="soft">{figure(open.length - MOST_REQUESTS)} more wait behind these.</p>}
+      {open.length > MAX_REQUESTS && <p class="soft">{figure(open.length - MAX_REQUESTS)} more wait behind these.</p>}
       {stored.map((call) => (
         <StoredAnswer key={call.id} call={call} />
       ))}

@@ -26,7 +26,7 @@ const SHORTEST_VIEW_MS = 200
 const ROOM_FOR_TWO_LINES = 44
 /** On a narrow screen a band's name is above its bars, and not beside them. */
 const CAPTION = 16
-const LEAST_DRAG = 5
+const MIN_DRAG = 5
 const CHARACTER_WIDTH = 6.3
 /** The order of painting, so that a rare kind of bar is never hidden under a common one. */
 const LOOKS = "dimmed unused done reused running stopped waiting straggler retried failed".split(" ")
@@ -180,7 +180,7 @@ export const Timeline = ({ run, lit, opened }: Props): VNode => {
   }
   useKeys({ ...moves, "=": moves["+"] })
 
-  const dragged = pointer?.downAt !== undefined && Math.abs(pointer.x - pointer.downAt) > LEAST_DRAG
+  const dragged = pointer?.downAt !== undefined && Math.abs(pointer.x - pointer.downAt) > MIN_DRAG
   const [left = 0, right = 0] = dragged ? [pointer.x, pointer.downAt!].toSorted((a, b) => a - b) : []
   const hovered = pointer && !dragged ? barAt(bars, pointer.x, pointer.y)?.row : undefined
   const track = (event: PointerEvent): void => {

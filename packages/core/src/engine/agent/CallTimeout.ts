@@ -15,7 +15,7 @@ export interface CallTimeout {
 }
 
 /** The shortest sleep between two checks, for a clock that is stopped just short of its limit. */
-const LEAST_SLEEP_MS = 50
+const MIN_SLEEP_MS = 50
 
 export const make = (limitMs: number | undefined, now: () => number): CallTimeout => {
   let spent = 0
@@ -31,7 +31,7 @@ export const make = (limitMs: number | undefined, now: () => number): CallTimeou
   if (limitMs === undefined) return { hold }
 
   const untilPassed = Effect.gen(function* () {
-    for (; spent < limitMs; change(0)) yield* Effect.sleep(Math.max(limitMs - spent, holds > 0 ? LEAST_SLEEP_MS : 0))
+    for (; spent < limitMs; change(0)) yield* Effect.sleep(Math.max(limitMs - spent, holds > 0 ? MIN_SLEEP_MS : 0))
     const message = `it ran for more than its timeoutMs of ${limitMs / 1000} s. A resume lets it go on for as long again.`
     return yield* Effect.fail<Overdue>({ kind: "timeout", message })
   })

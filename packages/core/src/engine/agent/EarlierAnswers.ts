@@ -12,7 +12,7 @@ import type { Watcher } from "../replay/Watcher.ts"
 import * as LookCheck from "./LookCheck.ts"
 
 /** How many offers are tried, besides those that equal calls have taken. */
-const MOST_TRIED = 20
+const MAX_TRIED = 20
 
 interface Answer {
   readonly outcome: Outcome
@@ -78,7 +78,7 @@ export const make = (watcher: Watcher, recorder: Recorder, digest: Digest): Earl
       }
       if (looks.offers === undefined) return undefined
       asked.set(key, (asked.get(key) ?? 0) + 1)
-      for (const { origin, run, events } of yield* looks.offers(key, MOST_TRIED + asked.get(key)!)) {
+      for (const { origin, run, events } of yield* looks.offers(key, MAX_TRIED + asked.get(key)!)) {
         if (evidence.origins.has(origin) || trying.has(origin)) continue
         trying.add(origin)
         const answer = answerIn(yield* events, origin)

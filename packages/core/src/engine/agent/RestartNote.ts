@@ -2,7 +2,7 @@
 import { clip, clipFields } from "../../run/Readable.ts"
 import type { PastWrite, Progress } from "./Progress.ts"
 
-const MOST_LISTED = 100
+const MAX_LISTED = 100
 const [FIELD_LENGTH, INPUT_LENGTH] = [200, 600]
 
 const OPENING = `An earlier try at this task was stopped before it had answered, and its changes are still there. Look \
@@ -13,8 +13,8 @@ const lineOf = ({ use, ended }: PastWrite): string =>
 
 const noteOf = (opening: string, { changes, mayHaveChanged }: Pick<Progress, "changes" | "mayHaveChanged">): string => {
   if (changes.length === 0) return mayHaveChanged ? `\n\n${opening} What it changed is not known.` : ""
-  const left = changes.length - MOST_LISTED
-  const lines = [...(left > 0 ? [`- (${left} earlier uses)`] : []), ...changes.slice(-MOST_LISTED).map(lineOf)]
+  const left = changes.length - MAX_LISTED
+  const lines = [...(left > 0 ? [`- (${left} earlier uses)`] : []), ...changes.slice(-MAX_LISTED).map(lineOf)]
   return `\n\n${opening} These are its uses of tools that can change something, in order:\n${lines.join("\n")}`
 }
 

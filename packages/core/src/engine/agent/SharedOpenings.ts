@@ -10,7 +10,7 @@ const LEAST = 1000
 /** From this length, a prompt like no other is cut before its last paragraph, where its item most often is. */
 const WORTH_A_GUESS = 4000
 /** These bound time and memory. A prompt that has been forgotten only costs its opening once more. */
-const [MOST_FAMILIES, MOST_RECENT] = [256, 8]
+const [MAX_FAMILIES, MAX_RECENT] = [256, 8]
 
 interface Known {
   readonly prompt: string
@@ -74,8 +74,8 @@ export class SharedOpenings {
     const known: Known = { prompt, cuts: NONE }
     compare(known, recent)
     this.#families.delete(key)
-    this.#families.set(key, [...recent.filter((other) => other.prompt !== prompt), known].slice(-MOST_RECENT))
-    if (this.#families.size > MOST_FAMILIES) this.#families.delete(this.#families.keys().next().value!)
+    this.#families.set(key, [...recent.filter((other) => other.prompt !== prompt), known].slice(-MAX_RECENT))
+    if (this.#families.size > MAX_FAMILIES) this.#families.delete(this.#families.keys().next().value!)
     return (call) => {
       const cuts = cutsOf(known)
       if (thread) this.#ofConversations.set(call, cuts)

@@ -89,7 +89,7 @@ export class Divergence {
 }
 
 const SHOWN_AROUND = 60
-const MOST_NAMED = 10
+const MAX_NAMED = 10
 
 const textOf = ({ kind, label, prompt, options }: CallRequest): string =>
   [kind, JSON.stringify(prompt ?? label), JSON.stringify(options)].filter((part) => part && part !== "{}").join(" ")
@@ -114,8 +114,8 @@ export const explain = Effect.fnUntraced(function* (
   })
   const [before, now] = aroundDifference(textOf(recorded), textOf(request))
   const note = before !== now ? "" : recorded.hash === request.hash ? ", at another time" : ", for another key or item"
-  const flags = missing.slice(0, MOST_NAMED).map((record) => `--rerun ${record.call}`)
-  const rest = missing.length > MOST_NAMED ? `, and so on for ${missing.length - MOST_NAMED} more calls` : ""
+  const flags = missing.slice(0, MAX_NAMED).map((record) => `--rerun ${record.call}`)
+  const rest = missing.length > MAX_NAMED ? `, and so on for ${missing.length - MAX_NAMED} more calls` : ""
   return [
     `${site ? `${site}: ` : ""}The workflow is unchanged, yet it now makes another call than it did here before.`,
     `  Call ${call} was: ${before}`,

@@ -25,7 +25,7 @@ export interface RecordVerdict extends Checked {
   readonly altered: ReadonlyArray<number>
 }
 
-const MOST_NAMED = 5
+const MAX_NAMED = 5
 
 export const isOutside = ({ by }: FileChange): boolean => by === undefined
 
@@ -37,7 +37,7 @@ export const after = (changes: ReadonlyArray<SurveyedChange>, position: number):
 export const listed = (files: Iterable<string>): string => {
   const all = [...new Set(files)]
   const names = all.length === 1 && all[0] === GIT_STATE ? ["git's HEAD, refs or index"] : all.filter(isFile)
-  return firstFew(names, MOST_NAMED)
+  return firstFew(names, MAX_NAMED)
 }
 
 const isFile = (path: string): boolean => path !== GIT_STATE

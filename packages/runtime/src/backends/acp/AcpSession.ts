@@ -7,7 +7,7 @@ import { classify } from "../cli/CliFailures.ts"
 import {
   type Agent,
   type Ending,
-  type Launch,
+  type CliLaunch,
   type Reaction,
   splitCached,
   type Thread,
@@ -17,7 +17,7 @@ import { type EventHandler, on } from "../cli/EventHandler.ts"
 import { type Fault, type Incoming, type Rpc, startRpc } from "../cli/Rpc.ts"
 import { flawOf } from "../cli/StopReasons.ts"
 import { failure } from "../kit/Failures.ts"
-import { Count, maybe, Text } from "../kit/Fields.ts"
+import { Count, maybe, Text } from "../kit/LenientFields.ts"
 
 const AUTH_REQUIRED = -32000
 const INTERNAL_ERROR = -32603
@@ -71,7 +71,7 @@ export interface AcpProcess extends Rpc {
 
 /** Starts an agent's process. It is offered no files and no terminal of ours. */
 export const startAcp = Effect.fnUntraced(function* (
-  launch: Launch,
+  launch: CliLaunch,
 ): Effect.fn.Return<AcpProcess, BackendError, Scope.Scope> {
   const rpc = yield* startRpc(launch, { classify: errorOf })
   const hello = { protocolVersion: 1, clientCapabilities: {}, clientInfo: { name: "convoke", version: "1" } }

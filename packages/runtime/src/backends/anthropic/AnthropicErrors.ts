@@ -4,7 +4,7 @@ import type * as Shared from "@anthropic-ai/sdk/resources/shared"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import type { ReadError, VendorError } from "../api/StreamRequest.ts"
-import { jsonReader, maybe } from "../kit/Fields.ts"
+import { jsonReader, maybe } from "../kit/LenientFields.ts"
 
 const Details = Schema.Struct({
   type: maybe(Schema.String),

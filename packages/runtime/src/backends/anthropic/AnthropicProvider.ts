@@ -9,9 +9,9 @@ import type { IncomingMessage } from "node:http"
 import type { Env } from "../../host/Place.ts"
 import { type CatalogEntry, findEntry, newestOf } from "../../models/ClaudeModels.ts"
 import { modelIn, pinnedModel } from "../../models/ModelNames.ts"
-import { type Ending, type Endings, outcomeOf } from "../api/Endings.ts"
-import { withPdfs } from "../api/Media.ts"
-import type { Provider, RequestOutcome, SearchLog, Server, Turn } from "../api/Provider.ts"
+import { type StopMeaning, type Endings, outcomeOf } from "../api/Endings.ts"
+import type { Provider, RequestOutcome, SearchLog, Server, ModelRequest } from "../api/Provider.ts"
+import { withPdfs } from "../api/RequestMedia.ts"
 import { replyOf, streamRequest } from "../api/StreamRequest.ts"
 import { readAnthropicError } from "./AnthropicErrors.ts"
 import { type Cached, withBreakpoints } from "./Breakpoints.ts"
@@ -30,7 +30,7 @@ const ENDINGS: Endings = {
   schema_enforcement_failed: "crashed",
   // Convoke never asks for it.
   compaction: "rejected",
-} satisfies Record<BetaStopReason | "sensitive", Ending>
+} satisfies Record<BetaStopReason | "sensitive", StopMeaning>
 
 const UNLISTED: Omit<CatalogEntry, "id"> = {
   name: "An unlisted model",
@@ -65,7 +65,7 @@ const thinking = (entry: CatalogEntry, effort: Effort | undefined): AnthropicOpt
 }
 
 /** The part of a `Response` that pi-ai reads. pi-ai drops pings, which are all that silent thinking sends. */
-const asResponse = (response: IncomingMessage, { events }: Platform, { alive }: Turn): object => {
+const asResponse = (response: IncomingMessage, { events }: Platform, { alive }: ModelRequest): object => {
   const chunks = (events?.(response) ?? response)[Symbol.asyncIterator]()
   const reader = { read: () => chunks.next().finally(alive), releaseLock: () => response.destroy() }
   return { status: response.statusCode, headers: new Map(), body: { getReader: () => reader } }
@@ -101,7 +101,7 @@ const noteSearch = (log: SearchLog, event: BetaRawMessageStreamEvent): void => {
   for (const { url, title } of content) log.sources.set(url, title)
 }
 
-const request = async (platform: Platform, turn: Turn): Promise<RequestOutcome> => {
+const request = async (platform: Platform, turn: ModelRequest): Promise<RequestOutcome> => {
   const { search, caching } = turn
   // A suffix such as `[1m]` is Claude Code's own, and no part of the id.
   const model = turn.model.replace(/\[.*/s, "")
@@ -137,7 +137,7 @@ const request = async (platform: Platform, turn: Turn): Promise<RequestOutcome> 
 }
 
 /** Some gateways, and some models on Bedrock, have no cache of an hour. */
-const requestAnyLife = async (platform: Platform, turn: Turn): Promise<RequestOutcome> => {
+const requestAnyLife = async (platform: Platform, turn: ModelRequest): Promise<RequestOutcome> => {
   const outcome = await request(platform, turn)
   const { caching } = turn
   const isRefused =

@@ -14,9 +14,9 @@ import { chargesOf } from "../api/Charges.ts"
 import type { Cached } from "./Breakpoints.ts"
 
 /** Warming costs as much as four writes in a batch, and a batch may miss the cache all the same. */
-const LEAST_SHARERS = 8
+const MIN_SHARERS = 8
 /** Most models cache nothing shorter. */
-const LEAST_TOKENS = 1024
+const MIN_TOKENS = 1024
 const WARM_FOR_MS = 55 * 60_000
 
 const Warmed = Schema.Struct({ usage: Schema.Record(Schema.String, Schema.Json) })
@@ -48,7 +48,7 @@ const forAnHour = (key: string, value: unknown): unknown =>
 
 /** The bodies of the requests that are worth making. */
 const warmingsFor = (requests: ReadonlyArray<BatchRequest>): Array<string> => {
-  if (requests.length < LEAST_SHARERS) return []
+  if (requests.length < MIN_SHARERS) return []
   let left = requests.map(paramsOf<Cached>).filter(({ messages }) => messages.length === 1)
   const bodies: Array<string> = []
   for (const openingOf of OPENINGS) {
@@ -58,7 +58,7 @@ const warmingsFor = (requests: ReadonlyArray<BatchRequest>): Array<string> => {
     })
     left = []
     for (const [body, sharers] of groups) {
-      if (sharers.length >= LEAST_SHARERS && tokensIn(body.length) >= LEAST_TOKENS) bodies.unshift(body)
+      if (sharers.length >= MIN_SHARERS && tokensIn(body.length) >= MIN_TOKENS) bodies.unshift(body)
       else left = left.concat(sharers)
     }
   }

@@ -1,7 +1,7 @@
 /** Puts a request's cache breakpoints where other requests can read them. Only the division into blocks changes. */
 import type { Caching } from "../api/Provider.ts"
 
-const MOST_BREAKPOINTS = 4
+const MAX_BREAKPOINTS = 4
 
 interface Block {
   readonly type?: string
@@ -31,6 +31,6 @@ export const withBreakpoints = (params: Cached, caching: Caching): Cached => {
   const byWorth = [last, openings.at(-1), system[0], openings[0], lastTool, system.at(-1)]
   const mark = { type: "ephemeral", ...(caching.forAnHour && { ttl: "1h" }) }
   for (const [at, block] of [...new Set(byWorth.filter((it) => it !== undefined))].entries())
-    block.cache_control = at < MOST_BREAKPOINTS ? mark : undefined
+    block.cache_control = at < MAX_BREAKPOINTS ? mark : undefined
   return { ...params, system, messages }
 }

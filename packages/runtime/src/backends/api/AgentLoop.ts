@@ -21,9 +21,9 @@ import { failure, outOfTurns } from "../kit/Failures.ts"
 import { ANSWER_TOOL, CUT_SHORT } from "../kit/SystemPrompt.ts"
 import { answerTool, isSchemaFault, portable, textAnswerTool, unquote } from "./AnswerTool.ts"
 import { makeRoom } from "./MakeRoom.ts"
-import { contentOf, dropMedia, hasMedia, mayBeMediaFault, userMessage } from "./Media.ts"
 import type { PromptCache } from "./PromptCache.ts"
 import { type Caller, send, textOf } from "./Request.ts"
+import { contentOf, dropMedia, hasMedia, mayBeMediaFault, userMessage } from "./RequestMedia.ts"
 import { toMessage, toReply } from "./StoredReply.ts"
 
 /** One agent and all that it works with. */

@@ -8,14 +8,14 @@ import type { RequestOutcome } from "./Provider.ts"
  * `whole` is a reply that the model finished, and `length` one that was cut at the token limit. With `error`, the
  * stream has an error that says more. The rest are kinds of failure.
  */
-export type Ending =
+export type StopMeaning =
   | "whole"
   | "length"
   | "error"
   | Extract<BackendError["kind"], "busy" | "crashed" | "login" | "refusal" | "rejected" | "truncated">
 
 /** Endings by stop reason. */
-export type Endings = Readonly<Record<string, Ending>>
+export type Endings = Readonly<Record<string, StopMeaning>>
 
 /** A reason that the table lacks fails the call: the reply may be half of one, and asking again would pay for the same. */
 export const outcomeOf = (

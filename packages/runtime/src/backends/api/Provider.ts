@@ -27,7 +27,7 @@ export type Served =
   | { readonly _tag: "Error"; readonly status: number; readonly error: string }
 
 /** One request to a model. */
-export interface Turn {
+export interface ModelRequest {
   readonly model: string
   readonly effort: Effort | undefined
   readonly context: Context
@@ -72,7 +72,7 @@ export interface Provider {
   /** True if it charges less for a prompt that it has cached, so that one request is worth waiting for. */
   readonly discountsCache?: boolean | undefined
   /** Never rejects, and settles soon after the signal aborts. */
-  readonly send: (turn: Turn) => Promise<RequestOutcome>
+  readonly send: (turn: ModelRequest) => Promise<RequestOutcome>
 }
 
 /** One account at one address. */

@@ -7,7 +7,7 @@ import * as Predicate from "effect/Predicate"
 import type { Warn } from "../../host/Warnings.ts"
 import { tokensIn } from "../../models/Prices.ts"
 import { chargesOf } from "./Charges.ts"
-import type { Provider, RequestOutcome, Served, Turn } from "./Provider.ts"
+import type { Provider, RequestOutcome, Served, ModelRequest } from "./Provider.ts"
 
 /** Who asks which model. */
 export interface Caller {
@@ -17,7 +17,7 @@ export interface Caller {
   readonly warn: Warn
 }
 
-type Question = Pick<Turn, "context" | "caching" | "effort" | "search" | "mustCall">
+type Question = Pick<ModelRequest, "context" | "caching" | "effort" | "search" | "mustCall">
 
 /** A reply's words, without its thinking and tool calls. */
 export const textOf = (message: AssistantMessage): string =>
@@ -27,7 +27,7 @@ export const textOf = (message: AssistantMessage): string =>
 const THOUGHT_TOKENS_A_SECOND = 50
 
 /** Adds up the time for which a model thinks. */
-const thinkingTimer = (): { readonly thinks: Turn["thinks"]; readonly tokens: () => number } => {
+const thinkingTimer = (): { readonly thinks: ModelRequest["thinks"]; readonly tokens: () => number } => {
   let ms = 0
   let since: number | undefined
   const thinks = (now: boolean): void => {
@@ -107,7 +107,7 @@ export const send = (caller: Caller, question: Question): Effect.Effect<RequestO
       let isCounted = false
       // A search is part of a tool's run, which cannot wait for a batch.
       const through = question.search ? undefined : monitor.batched
-      const batched: Turn["batched"] =
+      const batched: ModelRequest["batched"] =
         through &&
         (async (request) => {
           const inputTokens = tokensSent(request.body, question)

@@ -5,7 +5,7 @@ import { once } from "node:events"
 import type { IncomingMessage } from "node:http"
 import { Readable } from "node:stream"
 import { failure } from "../kit/Failures.ts"
-import type { RequestOutcome, Served, Server, Turn } from "./Provider.ts"
+import type { RequestOutcome, Served, Server, ModelRequest } from "./Provider.ts"
 
 /** What a vendor's error body says, beyond what its HTTP status means everywhere. */
 export interface VendorError {
@@ -137,7 +137,7 @@ export interface StreamRequest {
 const unlessAborted = <A>(signal: AbortSignal, work: Promise<A>): Promise<A> =>
   Promise.race([work, once(signal, "abort").then(() => Promise.reject(signal.reason))])
 
-export const streamRequest = (server: Server, turn: Turn, sign?: Signer): StreamRequest => {
+export const streamRequest = (server: Server, turn: ModelRequest, sign?: Signer): StreamRequest => {
   let refused: Refused | undefined
   /** Why the request was never made. */
   let unsent: BackendError | undefined
@@ -180,7 +180,10 @@ export const streamRequest = (server: Server, turn: Turn, sign?: Signer): Stream
 }
 
 /** The reply that pi-ai reads from a stream. The events are drained, or pi-ai would hold them all in memory. */
-export const replyOf = async (events: AssistantMessageEventStream, { streamed }: Turn): Promise<AssistantMessage> => {
+export const replyOf = async (
+  events: AssistantMessageEventStream,
+  { streamed }: ModelRequest,
+): Promise<AssistantMessage> => {
   for await (const event of events) if (event.type === "text_delta") streamed?.(event.delta)
   return events.result()
 }

@@ -5,7 +5,7 @@ import { type Env, Place } from "../../host/Place.ts"
 import { run } from "../../process/Spawn.ts"
 import { which } from "../../process/Which.ts"
 import type { Availability, BackendKind } from "../kit/BackendKind.ts"
-import { jsonReader, maybe } from "../kit/Fields.ts"
+import { jsonReader, maybe } from "../kit/LenientFields.ts"
 import { environment } from "./ClaudeLaunch.ts"
 
 const NAME = "claude"

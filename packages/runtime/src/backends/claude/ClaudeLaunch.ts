@@ -15,7 +15,7 @@ import { systemPrompt } from "../kit/SystemPrompt.ts"
 import { toDraft7 } from "./Draft7.ts"
 
 /** The command, and what goes through stdin because it may be large. */
-export interface Launch {
+export interface ClaudeLaunch {
   readonly command: Command
   readonly system: string
   readonly schema: JsonSchema | undefined
@@ -105,7 +105,7 @@ export const launchOf = (
   request: AgentRequest,
   asker: Asker,
   { program, trustsProject, briefing }: LaunchSettings,
-): Launch => {
+): ClaudeLaunch => {
   const env = pinned(request, asker.place)
   // The list of the CLI's own skills is long, and every request would pay for it.
   const disableBundledSkills = !parseRules(asker.policy.allow).some(({ tool }) => tool === "Skill")

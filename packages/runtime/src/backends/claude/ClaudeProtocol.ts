@@ -4,8 +4,8 @@
  */
 import { type Media, PDF } from "@convoke/core/engine"
 import * as Schema from "effect/Schema"
-import { Count, maybe, Text } from "../kit/Fields.ts"
-import { Line, type Message, messageFields } from "../kit/StoredSession.ts"
+import { Count, maybe, Text } from "../kit/LenientFields.ts"
+import { SessionLine, type Message, messageFields } from "../kit/StoredSession.ts"
 
 const typed = <const Type extends string, const Fields extends Schema.Struct.Fields>(type: Type, fields: Fields) =>
   Schema.Struct({ type: Schema.Literal(type), ...fields })
@@ -129,7 +129,7 @@ export const Event = Schema.Union([
   // With `error`, the message is the CLI's own wording of a failure.
   typed("assistant", { ...messageFields, error: Text }),
   typed("user", { ...messageFields, tool_use_result: Schema.optional(Schema.Unknown) }),
-  typed("transcript_mirror", { filePath: Schema.String, entries: Schema.Array(Line) }),
+  typed("transcript_mirror", { filePath: Schema.String, entries: Schema.Array(SessionLine) }),
   typed("control_request", {
     request_id: Schema.String,
     request: Schema.Union([
@@ -181,7 +181,7 @@ export const refusal = (request_id: string): unknown => ({
 })
 
 /** A tool runs unless there is a reason why not. With `input`, it runs on that in place of the model's. */
-export interface Verdict {
+export interface ToolVerdict {
   readonly whyNot?: string | undefined
   readonly input?: Schema.Json | undefined
 }
@@ -202,7 +202,7 @@ export const addendum = ({ hook_event_name }: ToolOutcome, { notes, output }: Ad
 })
 
 /** The reply to a tool's hook. */
-export const verdict = ({ whyNot, input }: Verdict): Schema.JsonObject => ({
+export const verdict = ({ whyNot, input }: ToolVerdict): Schema.JsonObject => ({
   hookSpecificOutput: {
     hookEventName: "PreToolUse",
     permissionDecision: whyNot === undefined ? "allow" : "deny",

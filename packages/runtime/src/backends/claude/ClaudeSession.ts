@@ -15,10 +15,10 @@ import { blocksOf, textOf } from "../kit/StoredSession.ts"
 import { ANSWER_TOOL, CARRY_ON, standsAlone } from "../kit/SystemPrompt.ts"
 import type { Warming } from "../kit/Warming.ts"
 import type { Opening } from "./ClaudeConversation.ts"
-import type { Launch } from "./ClaudeLaunch.ts"
+import type { Gate } from "./ClaudeGate.ts"
+import type { ClaudeLaunch } from "./ClaudeLaunch.ts"
 import * as Protocol from "./ClaudeProtocol.ts"
 import { ownName, SERVER, serveCustomTools } from "./CustomTools.ts"
-import type { Gate } from "./Gate.ts"
 import { makeMeter } from "./Meter.ts"
 import type { Overage } from "./Overage.ts"
 import type { SessionFiles } from "./SessionFiles.ts"
@@ -29,7 +29,7 @@ import { apiErrorKind, died, outcome, timing, type TurnSignals } from "./TurnEnd
 interface Agent {
   readonly request: AgentRequest
   readonly monitor: Monitor
-  readonly launch: Launch
+  readonly launch: ClaudeLaunch
   readonly gate: Gate
   readonly overage: Overage
   readonly files: SessionFiles

@@ -27,7 +27,7 @@ const SEARCH_FEE = "anthropic web search"
 /** No price list has this name, so the dollars that are reported under it count as they are. */
 const SURCHARGE = "claude surcharges"
 /** Less than this is an error of rounding. */
-const LEAST_USD = 1e-6
+const MIN_USD = 1e-6
 
 const countsBy = (count: (kind: keyof Counts) => number): Counts => ({
   input: count("input"),
@@ -132,7 +132,7 @@ export const makeMeter = (monitor: Pick<Monitor, "used">): Meter => {
       charged.set(key, forTokens ?? 0)
     }
     const surcharge = Number.sumAll(totals.map(({ usd = 0 }) => usd)) - listedUsd
-    if (surcharge > LEAST_USD && !hasUnlisted) yield* report(SURCHARGE, NO_TOKENS, surcharge)
+    if (surcharge > MIN_USD && !hasUnlisted) yield* report(SURCHARGE, NO_TOKENS, surcharge)
   })
 
   return { observe, flush, searched, reconcile }

@@ -13,7 +13,15 @@ import type * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import { randomUUID } from "node:crypto"
 import { isDeepStrictEqual } from "node:util"
-import { type Block, blocksOf, Item, itemsIn, type Line, type Message, STATE_NAME } from "../kit/StoredSession.ts"
+import {
+  type Block,
+  blocksOf,
+  Item,
+  itemsIn,
+  type SessionLine,
+  type Message,
+  STATE_NAME,
+} from "../kit/StoredSession.ts"
 import { CUT_SHORT, NOT_RUN } from "../kit/SystemPrompt.ts"
 
 /** With `cost-state` a new process would report old usage again. The others repeat text, or name a stale last line. */
@@ -21,7 +29,7 @@ const NOT_KEPT = new Set(["cost-state", "call-started", "queue-operation", "last
 
 /** A session for a new process to go on from. */
 export interface Resumption {
-  readonly lines: ReadonlyArray<Line>
+  readonly lines: ReadonlyArray<SessionLine>
   /** The id of the last line. */
   readonly leaf: string
 }
@@ -39,7 +47,7 @@ export interface SessionLog {
   /** Whether the session ends with words from Convoke, so that no more are needed. */
   readonly awaitsReply: () => boolean
   readonly addMessage: (message: Message, isOwn?: boolean) => void
-  readonly addLines: (lines: ReadonlyArray<Line>) => void
+  readonly addLines: (lines: ReadonlyArray<SessionLine>) => void
   readonly addAnswer: (reply: Reply) => void
   /** What was added is in the journal when this returns. */
   readonly save: Effect.Effect<void>
@@ -57,10 +65,10 @@ export const ownMessage = (content: Message["message"]["content"]): Message => (
 })
 
 /** Lines with a `parentUuid`, even a null one, form the conversation. */
-const isChained = (line: Line): boolean => "parentUuid" in line && line.isSidechain !== true
+const isChained = (line: SessionLine): boolean => "parentUuid" in line && line.isSidechain !== true
 
 /** The CLI reads back from the last line, and at a gap it silently goes on without all that came before. */
-const isWhole = (lines: ReadonlyArray<Line>, leaf: string): boolean => {
+const isWhole = (lines: ReadonlyArray<SessionLine>, leaf: string): boolean => {
   const parents = new Map<unknown, unknown>(lines.filter(isChained).map((line) => [line.uuid, line.parentUuid]))
   let at: unknown = leaf
   for (let steps = 0; at && steps <= parents.size; steps++) at = parents.get(at)
@@ -92,7 +100,7 @@ export const makeSessionLog = (
   mayHaveWritten: MayHaveWritten,
 ): SessionLog => {
   const messages = new Map<string, Message>()
-  const lines: Array<Line> = []
+  const lines: Array<SessionLine> = []
   const lined = new Set<string | undefined>()
   /** The ids of the replies since the last answer. Each block of a reply is a message of its own. */
   const replies = new Set<unknown>()
@@ -137,8 +145,8 @@ export const makeSessionLog = (
     for (const item of itemsIn(entry, root) ?? []) apply(item)
   }
 
-  const contentOf = ({ uuid = "" }: Line): unknown => messages.get(uuid)?.message.content
-  const addLine = (whole: Line): void => {
+  const contentOf = ({ uuid = "" }: SessionLine): unknown => messages.get(uuid)?.message.content
+  const addLine = (whole: SessionLine): void => {
     // `toolUseResult` is for the CLI's own screen, and may hold a whole file.
     const { toolUseResult: _, ...line } = whole
     const { content, ...rest } = Predicate.isObject(line.message) ? line.message : {}
@@ -164,7 +172,7 @@ export const makeSessionLog = (
     const end = ownMessage([])
     append(end)
     if (!isWhole(lines, end.uuid)) return undefined
-    const filled = (line: Line): Line =>
+    const filled = (line: SessionLine): SessionLine =>
       Predicate.isObject(line.message)
         ? { ...line, message: { content: contentOf(line) ?? [], ...line.message } }
         : line

@@ -8,7 +8,7 @@ import { withoutProviderKeys } from "../../host/ProviderKeys.ts"
 import { run } from "../../process/Spawn.ts"
 import { which } from "../../process/Which.ts"
 import type { Availability, BackendKind } from "../kit/BackendKind.ts"
-import type { Adapter, Launch } from "./Driver.ts"
+import type { Adapter, CliLaunch } from "./Driver.ts"
 
 /** What is known of a CLI without loading its adapter. */
 export interface Cli extends Pick<BackendKind, "name" | "webTools" | "modelFamily"> {
@@ -33,7 +33,7 @@ const programOf = ({ name, argv: [program = name] = [] }: Cli, { env }: Place): 
 }
 
 /** How to start a CLI. Its folder is the same in every run, since CLIs keep a record of each that they have seen. */
-export const launchOf = ({ name, title, argv = [], ownKeys }: Cli, program: string, place: Place): Launch => {
+export const launchOf = ({ name, title, argv = [], ownKeys }: Cli, program: string, place: Place): CliLaunch => {
   const cwd = join(stateFolder(place), "agent-clis", encodeURIComponent(name))
   mkdirSync(cwd, { recursive: true, mode: 0o700 })
   // Lent tools are served on loopback, which a proxy cannot reach.
@@ -63,7 +63,7 @@ const INSPECT_MS = 30_000
 const inspect = Effect.fnUntraced(function* (
   cli: Cli,
   { login }: Adapter,
-  launch: Launch,
+  launch: CliLaunch,
   paidBy: Extract<Availability, { usable: true }>["paidBy"],
 ): Effect.fn.Return<Availability> {
   const program = launch.argv[0]!

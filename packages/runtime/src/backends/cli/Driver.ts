@@ -14,7 +14,7 @@ import type { Env } from "../../host/Place.ts"
 import type { Warnings } from "../../host/Warnings.ts"
 import type { Asker } from "../../permissions/rules/Decision.ts"
 import type { ToolDefinition, ToolResult } from "../../tools/Tool.ts"
-import type { Step } from "../kit/Recap.ts"
+import type { RecapStep } from "../kit/Recap.ts"
 
 /** How a turn ended: with the agent's last message, or with a failure after which the thread can take another. */
 export type Ending = string | BackendError
@@ -73,7 +73,7 @@ export interface Thread {
   /** For `postAfterEvents`. When it ends, each model request that the CLI has finished is reported, or queued to be. */
   readonly catchUp?: Effect.Effect<unknown, BackendError> | undefined
   /** Gives a new thread the history of one that is gone. Without it, that history is quoted in the first message. */
-  readonly recall?: (steps: ReadonlyArray<Step>) => Effect.Effect<unknown, BackendError>
+  readonly recall?: (steps: ReadonlyArray<RecapStep>) => Effect.Effect<unknown, BackendError>
   /** True if the CLI forgets a turn that did not end well, so that the thread is of no use after one. */
   readonly forgets?: boolean
   /** If the adapter rewrote the schema, turns an answer back into the original schema's form. */
@@ -95,7 +95,7 @@ export interface Driver {
 }
 
 /** How a CLI is started. */
-export interface Launch {
+export interface CliLaunch {
   readonly name: string
   readonly title: string
   readonly argv: ReadonlyArray<string>
@@ -106,10 +106,10 @@ export interface Launch {
 }
 
 export interface Adapter {
-  readonly drive: (launch: Launch) => Effect.Effect<Driver, never, Warnings | Scope.Scope>
+  readonly drive: (launch: CliLaunch) => Effect.Effect<Driver, never, Warnings | Scope.Scope>
   /** Fails if no one is logged in, and says who pays if the CLI can tell. It calls no model. */
   readonly login?: (
-    launch: Launch,
+    launch: CliLaunch,
   ) => Effect.Effect<"an API key" | "a subscription" | undefined, BackendError, Scope.Scope>
 }
 

@@ -9,9 +9,9 @@ import type { Framing } from "../../process/Framing.ts"
 import { spawnJsonLines } from "../../process/JsonLines.ts"
 import type { WatchedProcess } from "../../process/SharedProcess.ts"
 import { failure } from "../kit/Failures.ts"
-import { Count, maybe, Text } from "../kit/Fields.ts"
+import { Count, maybe, Text } from "../kit/LenientFields.ts"
 import { exited, notStarted } from "./CliFailures.ts"
-import type { Agent, Launch, Reaction } from "./Driver.ts"
+import type { Agent, CliLaunch, Reaction } from "./Driver.ts"
 
 const Fault = Schema.Struct({ code: Count, message: Text, data: Schema.optional(Schema.Unknown) })
 /** The CLI's answer to a request that it could not serve. */
@@ -70,7 +70,7 @@ export const postDeath = (
 
 /** Starts a CLI. Closing the scope ends it. */
 export const startRpc = Effect.fnUntraced(function* (
-  launch: Launch,
+  launch: CliLaunch,
   { framing, classify }: RpcOptions = {},
 ): Effect.fn.Return<Rpc, BackendError, Scope.Scope> {
   const { title } = launch

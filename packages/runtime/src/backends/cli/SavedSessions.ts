@@ -8,7 +8,7 @@ import type * as Scope from "effect/Scope"
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { tried } from "../../host/Files.ts"
-import type { Launch } from "./Driver.ts"
+import type { CliLaunch } from "./Driver.ts"
 import { onClose } from "./Rpc.ts"
 
 /** Has the session with that id deleted when the scope closes. */
@@ -16,7 +16,7 @@ export type DeleteOnClose = (id: string) => Effect.Effect<void, never, Scope.Sco
 
 /** Call when a CLI has started. Meanwhile it deletes the sessions of Convoke processes that are gone. */
 export const savedSessions = Effect.fnUntraced(function* (
-  { cwd }: Launch,
+  { cwd }: CliLaunch,
   remove: (id: string) => Effect.Effect<unknown, BackendError>,
 ): Effect.fn.Return<DeleteOnClose, never, Scope.Scope> {
   const folder = `${cwd}@sessions`

@@ -3,7 +3,7 @@ import type { AgentRequest, Reply } from "@convoke/core/engine"
 import type { JsonSchema } from "effect/JsonSchema"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
-import { jsonReader } from "../kit/Fields.ts"
+import { jsonReader } from "../kit/LenientFields.ts"
 import { ANSWER_TOOL } from "../kit/SystemPrompt.ts"
 
 /** Users' prompts and the engine's corrections name the tool, so the agent is told what stands for it. */

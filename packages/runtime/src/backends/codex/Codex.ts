@@ -15,10 +15,10 @@ import { type Adapter, type Agent, nearestEffort, splitCached, type Thread } fro
 import { type EventHandler, on } from "../cli/EventHandler.ts"
 import { type Incoming, onClose, type Rpc } from "../cli/Rpc.ts"
 import { failure } from "../kit/Failures.ts"
-import { Count, maybe, Text } from "../kit/Fields.ts"
-import type { Step } from "../kit/Recap.ts"
+import { Count, maybe, Text } from "../kit/LenientFields.ts"
+import type { RecapStep } from "../kit/Recap.ts"
 import { errorOf, TurnError, withReset } from "./CodexErrors.ts"
-import { type Server, startServer } from "./CodexServer.ts"
+import { type CodexServer, startServer } from "./CodexServer.ts"
 import { toStrict } from "./StrictSchema.ts"
 
 /** Codex offers apply_patch to the model even when it has no files to act on. */
@@ -28,7 +28,7 @@ const NO_PATCHES = "The apply_patch tool does not work here."
 const lentName = (tool: string): string => tool.replace(/^mcp__/, "lent__")
 
 /** A step of a thread that is gone, as items of the Responses API. */
-const itemsOf = (step: Step, index: number): ReadonlyArray<object> => {
+const itemsOf = (step: RecapStep, index: number): ReadonlyArray<object> => {
   if ("text" in step) {
     const [role, type] = step.from === "user" ? ["user", "input_text"] : ["assistant", "output_text"]
     return [{ type: "message", role, content: [{ type, text: step.text }] }]
@@ -128,7 +128,7 @@ const searchMode = ({ searchesWeb, asker }: Agent): "live" | "cached" | "disable
 }
 
 const openThread = Effect.fnUntraced(function* (
-  rpc: Server,
+  rpc: CodexServer,
   agent: Agent,
 ): Effect.fn.Return<Thread, BackendError, Scope.Scope> {
   const { request } = agent

@@ -8,7 +8,7 @@ import { classify } from "../cli/CliFailures.ts"
 import type { Rpc } from "../cli/Rpc.ts"
 import { flawOf } from "../cli/StopReasons.ts"
 import { failure } from "../kit/Failures.ts"
-import { Count, maybe, Text } from "../kit/Fields.ts"
+import { Count, maybe, Text } from "../kit/LenientFields.ts"
 
 const Limits = Schema.Struct({
   rateLimits: Schema.Struct(

@@ -4,10 +4,10 @@ import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
-import type { Launch } from "../cli/Driver.ts"
+import type { CliLaunch } from "../cli/Driver.ts"
 import { type Rpc, startRpc } from "../cli/Rpc.ts"
 import { failure } from "../kit/Failures.ts"
-import { maybe, Text } from "../kit/Fields.ts"
+import { maybe, Text } from "../kit/LenientFields.ts"
 
 /** Each of these acts without asking, or starts work that we cannot see. */
 const FEATURES_OFF = `shell_tool view_image hooks plugins apps goals memories image_generation sleep_tool browser_use
@@ -51,7 +51,7 @@ const Models = listOf(
   }),
 )
 /** The server, and what each of its threads is started with. */
-export interface Server extends Rpc {
+export interface CodexServer extends Rpc {
   readonly config: object
   readonly paidBy: "an API key" | "a subscription"
   /** The user's own provider, if it lacks the tool through which current models search the web. */
@@ -60,8 +60,8 @@ export interface Server extends Rpc {
 }
 
 export const startServer = Effect.fnUntraced(function* (
-  launch: Launch,
-): Effect.fn.Return<Server, BackendError, Scope.Scope> {
+  launch: CliLaunch,
+): Effect.fn.Return<CodexServer, BackendError, Scope.Scope> {
   const { env, cwd } = launch
   const argv = [...launch.argv, "app-server", ...SERVER_CONFIG.flatMap((setting) => ["-c", setting])]
   const rpc = yield* startRpc({ ...launch, argv })

@@ -8,12 +8,12 @@ import type { Env } from "../../host/Place.ts"
 import { HEADERS } from "../../process/Framing.ts"
 import { shared } from "../../process/SharedProcess.ts"
 import { classify } from "../cli/CliFailures.ts"
-import { type Adapter, type Agent, type Launch, nearestEffort, splitCached, type Thread } from "../cli/Driver.ts"
+import { type Adapter, type Agent, type CliLaunch, nearestEffort, splitCached, type Thread } from "../cli/Driver.ts"
 import { type EventHandler, on } from "../cli/EventHandler.ts"
 import { type Rpc, startRpc } from "../cli/Rpc.ts"
 import { type DeleteOnClose, savedSessions } from "../cli/SavedSessions.ts"
 import { failure } from "../kit/Failures.ts"
-import { Count, maybe, Text } from "../kit/Fields.ts"
+import { Count, maybe, Text } from "../kit/LenientFields.ts"
 
 const TIERS = {
   haiku: "claude-haiku-5.5",
@@ -76,7 +76,9 @@ interface Server extends Rpc {
   readonly models: (typeof Models.Type)["models"]
 }
 
-const startServer = Effect.fnUntraced(function* (launch: Launch): Effect.fn.Return<Server, BackendError, Scope.Scope> {
+const startServer = Effect.fnUntraced(function* (
+  launch: CliLaunch,
+): Effect.fn.Return<Server, BackendError, Scope.Scope> {
   const argv = [...launch.argv, "--headless", "--stdio", "--no-auto-update"]
   const rpc = yield* startRpc(
     { ...launch, argv, env: { ...launch.env, COPILOT_ALLOW_ALL: "false" } },

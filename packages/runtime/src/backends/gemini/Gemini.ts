@@ -10,12 +10,12 @@ import type { Env } from "../../host/Place.ts"
 import { Warnings } from "../../host/Warnings.ts"
 import { acpThread, type Dialect, startAcp } from "../acp/AcpSession.ts"
 import { classify } from "../cli/CliFailures.ts"
-import { type Adapter, type Agent, type Ending, type Launch, nearestEffort } from "../cli/Driver.ts"
+import { type Adapter, type Agent, type Ending, type CliLaunch, nearestEffort } from "../cli/Driver.ts"
 import type { Rpc } from "../cli/Rpc.ts"
 import { flawOf } from "../cli/StopReasons.ts"
 import { startToolServer } from "../cli/ToolServer.ts"
 import { failure } from "../kit/Failures.ts"
-import { maybe } from "../kit/Fields.ts"
+import { maybe } from "../kit/LenientFields.ts"
 import { makeProcessPool } from "../kit/ProcessPool.ts"
 import { type SessionLog, startTelemetry } from "./Telemetry.ts"
 
@@ -90,14 +90,14 @@ const writeAll = (folder: string, files: Readonly<Record<string, string>>): void
 }
 
 /** Makes sure of the folder for some settings, and gives its path. */
-const folderFor = (launch: Launch, settings: Settings): string => {
+const folderFor = (launch: CliLaunch, settings: Settings): string => {
   const files = filesFor(settings, launch.env)
   const folder = join(launch.cwd, `convoke-${hash("sha256", JSON.stringify(files)).slice(0, 12)}`)
   writeAll(folder, files)
   return folder
 }
 
-const start = (launch: Launch, cwd: string, model: string): Effect.Effect<Rpc, BackendError, Scope.Scope> =>
+const start = (launch: CliLaunch, cwd: string, model: string): Effect.Effect<Rpc, BackendError, Scope.Scope> =>
   startAcp({
     ...launch,
     cwd,

@@ -14,7 +14,7 @@ import { splitCached, type Used } from "../cli/Driver.ts"
 import { serveLoopback } from "../cli/Loopback.ts"
 import type { Rpc } from "../cli/Rpc.ts"
 import { failure } from "../kit/Failures.ts"
-import { jsonReader, maybe, Text } from "../kit/Fields.ts"
+import { jsonReader, maybe, Text } from "../kit/LenientFields.ts"
 
 /** The CLI sends its log every second. */
 const FLUSH_MS = 30_000

@@ -2,7 +2,7 @@
 import * as DateTime from "effect/DateTime"
 import * as Schema from "effect/Schema"
 import type { ReadError } from "../api/StreamRequest.ts"
-import { jsonReader } from "../kit/Fields.ts"
+import { jsonReader } from "../kit/LenientFields.ts"
 
 const Text = Schema.optional(Schema.String)
 /** The fields of `ErrorInfo`, `RetryInfo` and `QuotaFailure`. */

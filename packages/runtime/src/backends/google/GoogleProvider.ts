@@ -7,8 +7,8 @@ import type { AssistantMessage, Message, ToolCall } from "@earendil-works/pi-ai"
 import type { FinishReason } from "@google/genai"
 import * as Sse from "effect/encoding/Sse"
 import { randomUUID } from "node:crypto"
-import { type Ending, type Endings, outcomeOf } from "../api/Endings.ts"
-import type { Provider, RequestOutcome, SearchLog, Server, Turn } from "../api/Provider.ts"
+import { type StopMeaning, type Endings, outcomeOf } from "../api/Endings.ts"
+import type { Provider, RequestOutcome, SearchLog, Server, ModelRequest } from "../api/Provider.ts"
 import { streamRequest } from "../api/StreamRequest.ts"
 import { readGoogleError } from "./GoogleErrors.ts"
 
@@ -56,7 +56,7 @@ const ENDINGS: Endings = {
   IMAGE_OTHER: "rejected",
   NO_IMAGE: "rejected",
   MISSING_THOUGHT_SIGNATURE: "rejected",
-} satisfies Record<`${FinishReason}` | "FUNCTION_CALL", Ending>
+} satisfies Record<`${FinishReason}` | "FUNCTION_CALL", StopMeaning>
 
 /** No ceiling is checked between the requests of one reply, so their number has a limit. */
 const MAX_REQUESTS = 8
@@ -139,7 +139,13 @@ const contentsOf = (messages: ReadonlyArray<Message>, model: string): ReadonlyAr
   return contents
 }
 
-const bodyOf = ({ model, effort, search, mustCall, context: { systemPrompt, messages, tools = [] } }: Turn): object => {
+const bodyOf = ({
+  model,
+  effort,
+  search,
+  mustCall,
+  context: { systemPrompt, messages, tools = [] },
+}: ModelRequest): object => {
   const functionDeclarations = tools.map(({ name, description, parameters }) => ({
     name,
     description,
@@ -175,7 +181,7 @@ const noteSearch = (log: SearchLog, model: string, { groundingMetadata: found }:
 }
 
 /** Gives the chunk's token for continuing the reply, if it has one. */
-const addChunk = (message: AssistantMessage, turn: Turn, json: string): string | undefined => {
+const addChunk = (message: AssistantMessage, turn: ModelRequest, json: string): string | undefined => {
   const { error, candidates: [candidate = {}] = [], promptFeedback, usageMetadata }: Chunk = JSON.parse(json)
   if (error) throw new Error(json)
   for (const part of candidate.content?.parts ?? []) {
@@ -218,7 +224,7 @@ interface Continuation {
 }
 
 /** A long reply stops at `CONTINUATION`, and goes on when the same request is made again with the reply's token. */
-const request = async (server: Server, turn: Turn, from?: Continuation): Promise<RequestOutcome> => {
+const request = async (server: Server, turn: ModelRequest, from?: Continuation): Promise<RequestOutcome> => {
   const { open, explain } = streamRequest(server, turn)
   const message = { ...emptyReply(turn.model), content: from?.content ?? [] }
   const earlier = from?.earlier ?? []

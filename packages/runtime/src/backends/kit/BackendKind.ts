@@ -19,7 +19,7 @@ type Permission =
   | { readonly allowed: false; readonly reason: string }
 
 /** What Convoke's own backends give an agent. */
-export interface Equipment {
+export interface PromptAndTools {
   readonly system: string
   /** For a call with a schema, the last is `StructuredOutput`, whose input is the answer. It is not to be run. */
   readonly tools: Toolbox["definitions"]
@@ -40,7 +40,7 @@ export interface BackendSetup {
   /** The sandbox and MCP servers that all the run's backends share. */
   readonly sharedTools: SharedTools
   /** Call it in `open`. */
-  readonly equip: (request: AgentRequest, monitor: Monitor) => Effect.Effect<Equipment, BackendError>
+  readonly equip: (request: AgentRequest, monitor: Monitor) => Effect.Effect<PromptAndTools, BackendError>
 }
 
 /** Whether a backend can run here, and the words to tell the user. */

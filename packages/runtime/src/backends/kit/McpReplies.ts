@@ -3,7 +3,7 @@ import { type Media, PDF } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { ToolDefinition, ToolResult } from "../../tools/Tool.ts"
-import { Text } from "./Fields.ts"
+import { Text } from "./LenientFields.ts"
 
 /** A message that awaits a reply. A notification has no id. */
 export const McpRequest = Schema.Struct({

@@ -1,7 +1,7 @@
 /** How the journal holds a session of Claude Code. Its backend writes that, and any backend may go on from it. */
 import { type Entry, relocated } from "@convoke/core/engine"
 import * as Schema from "effect/Schema"
-import { maybe, Text } from "./Fields.ts"
+import { maybe, Text } from "./LenientFields.ts"
 
 /** An object with these fields, which keeps its other fields too. */
 const open = <const Fields extends Schema.Struct.Fields>(fields: Fields) =>
@@ -36,17 +36,17 @@ export const textOf = (content: unknown): string => {
 }
 
 /** One line of the CLI's session file. */
-export const Line = open({
+export const SessionLine = open({
   type: Schema.String,
   uuid: Schema.optional(Schema.String),
   message: Schema.optional(Schema.Unknown),
 })
-export type Line = typeof Line.Type
+export type SessionLine = typeof SessionLine.Type
 
 export const Item = Schema.TaggedUnion({
   /** `isOwn` marks Convoke's words. The CLI adds words too, such as to go on with an answer that was cut off. */
   Message: { message: Message, isOwn: Schema.optional(Schema.Boolean) },
-  Line: { line: Line },
+  Line: { line: SessionLine },
   Answer: { text: Schema.String, structured: Schema.optional(Schema.Json) },
 })
 export type Item = typeof Item.Type

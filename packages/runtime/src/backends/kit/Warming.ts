@@ -22,20 +22,20 @@ interface Prefix {
 export type Warming = (parts: ReadonlyArray<string>) => Effect.Effect<() => void, never, Scope.Scope>
 
 /** Some models cache nothing shorter. */
-const LEAST_CACHED = 4096
+const MIN_CACHED = 4096
 /** To read fewer tokens than this from the cache is not worth a wait. */
-const LEAST_GAIN = 1024
+const MIN_GAIN = 1024
 const LONGEST_WAIT = "5 seconds"
 /** The shortest time for which any provider keeps an entry. */
 export const SHORT_LIFE_MS = 5 * 60_000
 
 /** The prefixes that are long enough to be cached. `unseen` tokens come before the first part. */
 const prefixesOf = (parts: ReadonlyArray<string>, unseen: number): ReadonlyArray<Prefix> => {
-  if (unseen + tokensIn(parts.reduce((sum, { length }) => sum + length, 0)) < LEAST_CACHED) return []
+  if (unseen + tokensIn(parts.reduce((sum, { length }) => sum + length, 0)) < MIN_CACHED) return []
   let [key, tokens] = ["", unseen]
   return parts
     .map((part) => ({ key: (key = hash("sha1", key + part)), tokens: (tokens += tokensIn(part.length)) }))
-    .filter((prefix) => prefix.tokens >= LEAST_CACHED)
+    .filter((prefix) => prefix.tokens >= MIN_CACHED)
 }
 
 /** `unseen` is about how many tokens a CLI puts before each request by itself. */
@@ -53,7 +53,7 @@ export const makeWarming = (unseen = 0): Warming => {
   const writerOf = (prefixes: ReadonlyArray<Prefix>): Latch.Latch | undefined => {
     const cached = prefixes.findLast(({ key }) => usedAt.has(key))?.tokens ?? 0
     const coming = prefixes.findLast(({ key }) => writers.has(key))
-    return coming && coming.tokens - cached >= LEAST_GAIN ? writers.get(coming.key) : undefined
+    return coming && coming.tokens - cached >= MIN_GAIN ? writers.get(coming.key) : undefined
   }
 
   return Effect.fnUntraced(function* (parts) {

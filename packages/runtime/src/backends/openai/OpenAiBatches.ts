@@ -17,7 +17,7 @@ import { chargesOf } from "../api/Charges.ts"
 import type { Served, Server } from "../api/Provider.ts"
 import { classify } from "../api/StreamRequest.ts"
 import { failure } from "../kit/Failures.ts"
-import { maybe, Text } from "../kit/Fields.ts"
+import { maybe, Text } from "../kit/LenientFields.ts"
 import { readOpenAiError } from "./OpenAiErrors.ts"
 
 const ENDPOINT = "/v1/responses"

@@ -5,7 +5,7 @@
 import * as Schema from "effect/Schema"
 import type { ResponseError } from "openai/resources/responses/responses"
 import type { ReadError, VendorError } from "../api/StreamRequest.ts"
-import { jsonReader, maybe } from "../kit/Fields.ts"
+import { jsonReader, maybe } from "../kit/LenientFields.ts"
 
 const Label = maybe(Schema.Union([Schema.String, Schema.Finite]))
 const Details = Schema.Struct({ message: Schema.String, type: Label, code: Label })

@@ -10,9 +10,9 @@ import type { ChatCompletionChunk } from "openai/resources/chat/completions"
 import type { Response as OpenAiResponse, ResponseStatus } from "openai/resources/responses/responses"
 import { OPENAI_TIERS, undated } from "../../models/ModelNames.ts"
 import { addOpenRouterPrices } from "../../models/Prices.ts"
-import { type Ending, type Endings, outcomeOf } from "../api/Endings.ts"
-import { withPdfs } from "../api/Media.ts"
-import type { Provider, RequestOutcome, SearchLog, Server, Turn } from "../api/Provider.ts"
+import { type StopMeaning, type Endings, outcomeOf } from "../api/Endings.ts"
+import type { Provider, RequestOutcome, SearchLog, Server, ModelRequest } from "../api/Provider.ts"
+import { withPdfs } from "../api/RequestMedia.ts"
 import { replyOf, streamRequest } from "../api/StreamRequest.ts"
 import { cacheFields, takesBreakpoints } from "./Breakpoints.ts"
 import { readOpenAiError } from "./OpenAiErrors.ts"
@@ -51,7 +51,7 @@ const ENDINGS: Endings = {
   refusal: "refusal",
 } satisfies Record<
   ResponseStatus | `incomplete.${WhyIncomplete}` | FinishReason | "end" | "error" | "network_error" | "refusal",
-  Ending
+  StopMeaning
 >
 
 /** A model as pi-ai wants it described. With no effort given, none is sent, and the model uses its own default. */
@@ -73,7 +73,10 @@ const entryFor = <A extends Api>(api: A, id: string, { base }: Server): Model<A>
   }
 }
 
-const effortFor = (entry: Model<Api>, { effort }: Turn): Pick<Responses.OpenAIResponsesOptions, "reasoningEffort"> => {
+const effortFor = (
+  entry: Model<Api>,
+  { effort }: ModelRequest,
+): Pick<Responses.OpenAIResponsesOptions, "reasoningEffort"> => {
   const level = effort && clampThinkingLevel(entry, effort)
   return level && level !== "off" ? { reasoningEffort: level } : {}
 }
@@ -125,7 +128,7 @@ const noteSearch = (log: SearchLog, { type, item }: StreamEvent): void => {
  */
 const request = async (
   server: Server,
-  turn: Turn,
+  turn: ModelRequest,
   path: string,
   start: (options: StreamOptions) => AssistantMessageEventStream,
 ): Promise<RequestOutcome> => {
@@ -176,7 +179,7 @@ const request = async (
   })
 }
 
-const chat = (server: Server, turn: Turn): Promise<RequestOutcome> => {
+const chat = (server: Server, turn: ModelRequest): Promise<RequestOutcome> => {
   const entry = { ...entryFor("openai-completions", turn.model, server), compat: { supportsStore: false } }
   const onPayload = (payload: unknown): object => {
     const written = payload as { messages: ReadonlyArray<object> }
@@ -191,7 +194,7 @@ const chat = (server: Server, turn: Turn): Promise<RequestOutcome> => {
   )
 }
 
-const responses = (server: Server, turn: Turn): Promise<RequestOutcome> => {
+const responses = (server: Server, turn: ModelRequest): Promise<RequestOutcome> => {
   // A tool is strict unless the request says otherwise, which pi-ai does only if it knows of strict tools.
   const entry = { ...entryFor("openai-responses", turn.model, server), compat: { supportsStrictMode: true } }
   const onPayload = (payload: unknown): object => {
@@ -225,7 +228,7 @@ export const compatibleProvider = async (server: Server): Promise<Provider> => {
   if (server.base.hostname === "openrouter.ai") await addOpenRouterPrices()
   /** Effort is only a wish, and some servers refuse it for a model that does not think. */
   const effortless = new Set<string>()
-  const send = async (turn: Turn): Promise<RequestOutcome> => {
+  const send = async (turn: ModelRequest): Promise<RequestOutcome> => {
     const effort = effortless.has(turn.model) ? undefined : turn.effort
     const outcome = await chat(server, { ...turn, effort })
     const why = outcome.failure?.kind === "rejected" ? outcome.failure.message : ""
@@ -240,7 +243,7 @@ export const compatibleProvider = async (server: Server): Promise<Provider> => {
 export const openAiProvider = async (server: Server): Promise<Provider> => {
   const compatible = await compatibleProvider(server)
   let lacksResponses = false
-  const send = async (turn: Turn): Promise<RequestOutcome> => {
+  const send = async (turn: ModelRequest): Promise<RequestOutcome> => {
     if (lacksResponses && !turn.search) return compatible.send(turn)
     const outcome = await responses(server, turn)
     if (!outcome.noSuchPath || outcome.failure?.kind !== "rejected" || turn.search || turn.batched) return outcome

@@ -12,8 +12,8 @@ import { type EventHandler, on } from "../cli/EventHandler.ts"
 import { onClose, postDeath } from "../cli/Rpc.ts"
 import { startToolServer } from "../cli/ToolServer.ts"
 import { failure } from "../kit/Failures.ts"
-import { Count, maybe, Text } from "../kit/Fields.ts"
-import { AGENT, type Server, startServer } from "./OpenCodeServer.ts"
+import { Count, maybe, Text } from "../kit/LenientFields.ts"
+import { AGENT, type OpenCodeServer, startServer } from "./OpenCodeServer.ts"
 
 /** A lent tool may wait for a person, or for room under the run's ceiling. */
 const TOOL_TIMEOUT_MS = 24 * 60 * 60 * 1000
@@ -120,7 +120,7 @@ const HANDLERS: Readonly<Record<string, EventHandler<Context>>> = {
 }
 
 /** Tool servers belong to no session, so each agent has its own, under the first free name to suit prompt caches. */
-const lend = Effect.fnUntraced(function* ({ ask, slots }: Server, url: string) {
+const lend = Effect.fnUntraced(function* ({ ask, slots }: OpenCodeServer, url: string) {
   let slot = 1
   while (slots.has(slot)) slot++
   slots.add(slot)
@@ -134,7 +134,7 @@ const lend = Effect.fnUntraced(function* ({ ask, slots }: Server, url: string) {
 })
 
 const openThread = Effect.fnUntraced(function* (
-  server: Server,
+  server: OpenCodeServer,
   agent: Agent,
   toolsUrl: string,
 ): Effect.fn.Return<Thread, BackendError, Scope.Scope> {

@@ -14,15 +14,15 @@ import { text } from "node:stream/consumers"
 import { spawnMessages } from "../../process/JsonLines.ts"
 import type { WatchedProcess } from "../../process/SharedProcess.ts"
 import { exited, notStarted } from "../cli/CliFailures.ts"
-import type { Launch } from "../cli/Driver.ts"
+import type { CliLaunch } from "../cli/Driver.ts"
 import { type DeleteOnClose, savedSessions } from "../cli/SavedSessions.ts"
 import { failure } from "../kit/Failures.ts"
-import { jsonReader } from "../kit/Fields.ts"
+import { jsonReader } from "../kit/LenientFields.ts"
 
 /** The agent that our sessions use. */
 export const AGENT = "convoke"
 
-export interface Server extends WatchedProcess<BackendError> {
+export interface OpenCodeServer extends WatchedProcess<BackendError> {
   /** Makes a request such as `POST /session`, whose result must fit `result`. */
   readonly ask: <A>(route: string, body: unknown, result: Schema.Decoder<A>) => Effect.Effect<A, BackendError>
   /** The variants, such as efforts, of each `provider/model` that the user can use. */
@@ -58,8 +58,8 @@ const settingsOver = (given: string | undefined): string => {
 
 /** Starts the server. Closing the scope ends it. */
 export const startServer = Effect.fnUntraced(function* (
-  launch: Launch,
-): Effect.fn.Return<Server, BackendError, Scope.Scope> {
+  launch: CliLaunch,
+): Effect.fn.Return<OpenCodeServer, BackendError, Scope.Scope> {
   const { name, title } = launch
   const prefix = name.toUpperCase()
   const password = crypto.randomUUID()
@@ -111,7 +111,7 @@ export const startServer = Effect.fnUntraced(function* (
     return yield* failure("rejected", `${title} answered ${route} with ${status}: ${reply.slice(0, 1000)}`)
   })
 
-  const listeners: Server["listeners"] = new Map()
+  const listeners: OpenCodeServer["listeners"] = new Map()
   const parser = Sse.makeParser((event) => {
     const { type, properties } = (event._tag === "Event" && decodeEvent(event.data)) || {}
     if (type) listeners.get(String(properties?.sessionID))?.(type, properties)

@@ -9,7 +9,7 @@ import { quote, type Rule } from "./AuditRule.ts"
 /** In characters. */
 const LARGE = 4000
 /** Constants may name each other without end. */
-const MOST_PARTS = 500
+const MAX_PARTS = 500
 
 /** The pieces that are joined into a text, in order: the length of each that is written out, and else its node. */
 const partsOf = (outline: Outline, root: AnyNode): ReadonlyArray<number | AnyNode> => {
@@ -27,7 +27,7 @@ const partsOf = (outline: Outline, root: AnyNode): ReadonlyArray<number | AnyNod
   const flatten = (node: AnyNode): ReadonlyArray<number | AnyNode> => {
     if (node.type === "TemplateElement") return [node.value.raw.length]
     if (node.type === "Literal") return [String(node.value).length]
-    return (opened++ < MOST_PARTS ? inside(node)?.flatMap(flatten) : undefined) ?? [node]
+    return (opened++ < MAX_PARTS ? inside(node)?.flatMap(flatten) : undefined) ?? [node]
   }
   return flatten(root)
 }

@@ -2,7 +2,7 @@
 import type { Edits, RunState, WorkspaceError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import type { GitEffect } from "../../git/repository/Git.ts"
-import { type Change, changesOf } from "../../git/repository/Objects.ts"
+import { type TreeChange, changesOf } from "../../git/repository/Objects.ts"
 import { landedRef, listRefs, markRef } from "../../git/repository/Refs.ts"
 import { type Patch, patchOf } from "../../git/stored/Patch.ts"
 import { editsOf, standingCalls } from "../../git/stored/Unmerged.ts"
@@ -10,13 +10,13 @@ import { reject, type Rejected } from "../../host/Rejected.ts"
 import { gapsOf, historyOf, type RunEdits } from "./RunEdits.ts"
 import { NO_COPY, sumUp } from "./Written.ts"
 
-const changesIn = ({ repository }: RunEdits, edits: ReadonlyArray<Edits>): GitEffect<ReadonlyArray<Change>> => {
+const changesIn = ({ repository }: RunEdits, edits: ReadonlyArray<Edits>): GitEffect<ReadonlyArray<TreeChange>> => {
   const commits = [...new Set(edits.map(({ commit }) => commit))]
   return Effect.map(changesOf(repository, commits), (changes) => commits.flatMap(changes))
 }
 
 /** What is in the working tree, and then the edits that are elsewhere: undone, waiting, or on a branch. */
-const ofRun = Effect.fnUntraced(function* (run: RunEdits): Effect.fn.Return<ReadonlyArray<Change>, WorkspaceError> {
+const ofRun = Effect.fnUntraced(function* (run: RunEdits): Effect.fn.Return<ReadonlyArray<TreeChange>, WorkspaceError> {
   const [{ applied, marked, undos }, discards] = yield* Effect.all(
     [historyOf(run), listRefs(run.repository, "refs/convoke/*/discarded/*")],
     { concurrency: 2 },
@@ -35,7 +35,7 @@ const ofRun = Effect.fnUntraced(function* (run: RunEdits): Effect.fn.Return<Read
   ]
 })
 
-const ofCall = (run: RunEdits, call: RunState.CallState): GitEffect<ReadonlyArray<Change>> => {
+const ofCall = (run: RunEdits, call: RunState.CallState): GitEffect<ReadonlyArray<TreeChange>> => {
   const edits = call.edits ?? call.unfinished.at(-1)
   return edits
     ? changesIn(run, [edits])

@@ -1,6 +1,6 @@
 /** What a run's agents and commands wrote with no worktree, from the surveys in its journal. */
 import { GIT_STATE, type RunEvent, type RunState } from "@convoke/core/engine"
-import { type Change, type Entry, isGarbled } from "../../git/repository/Objects.ts"
+import { type TreeChange, type TreeEntry, isGarbled } from "../../git/repository/Objects.ts"
 import { type Applied, inLayers } from "../../git/stored/AppliedChanges.ts"
 
 export interface Written {
@@ -19,7 +19,7 @@ export const NO_COPY =
 /** Stands for a version of which there is no copy. */
 const UNKEPT = "unkept "
 
-const entryOf = (print: string, kept: string | undefined): Entry =>
+const entryOf = (print: string, kept: string | undefined): TreeEntry =>
   print === "" ? undefined : (kept ?? UNKEPT + print)
 
 export const writtenIn = (events: ReadonlyArray<RunEvent>, { calls }: RunState.RunState): Written => {
@@ -57,9 +57,9 @@ export const writtenIn = (events: ReadonlyArray<RunEvent>, { calls }: RunState.R
 }
 
 /** Sums changes up, and sets apart the files of which that needs a version that was not kept. */
-export const sumUp = (all: ReadonlyArray<Change>): { changes: Array<Change>; unkept: Array<string> } => {
+export const sumUp = (all: ReadonlyArray<TreeChange>): { changes: Array<TreeChange>; unkept: Array<string> } => {
   const changes = inLayers(all).flat()
-  const isUnkept = ({ path, before, after }: Change): boolean =>
+  const isUnkept = ({ path, before, after }: TreeChange): boolean =>
     isGarbled(path) || [before, after].some((it) => it?.startsWith(UNKEPT))
   const unkept = new Set(changes.filter(isUnkept).map(({ path }) => path))
   return { changes: changes.filter(({ path }) => !unkept.has(path)), unkept: [...unkept] }

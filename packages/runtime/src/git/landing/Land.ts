@@ -4,7 +4,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { misplaced } from "../repository/Branch.ts"
 import { checkSettled, type GitEffect, onDisk, type Repository } from "../repository/Git.ts"
-import { type Change, changesBetween, commitTree } from "../repository/Objects.ts"
+import { type TreeChange, changesBetween, commitTree } from "../repository/Objects.ts"
 import { landedRef, listRefs } from "../repository/Refs.ts"
 import { remove } from "../repository/Scratch.ts"
 import { overlay } from "../repository/Snapshot.ts"
@@ -15,7 +15,7 @@ import { exclusively, notWritten, transact } from "./Transaction.ts"
 import { isUndoneBranch } from "./Undos.ts"
 
 /** Where the file system ignores case, to delete the old name of such a rename would delete the new one. */
-const caseRenames = (root: string, changes: ReadonlyArray<Change>): Landing["refused"] =>
+const caseRenames = (root: string, changes: ReadonlyArray<TreeChange>): Landing["refused"] =>
   [...Map.groupBy(changes, ({ path }) => path.normalize().toLowerCase()).values()].flatMap((same) => {
     const files = same.map(({ path }) => path)
     const [one, other] = files.length > 1 ? files.map((path) => statWithin(root, path)?.ino) : []

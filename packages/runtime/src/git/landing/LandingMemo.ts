@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { GitEffect, Repository } from "../repository/Git.ts"
-import { type Change, messagesOf } from "../repository/Objects.ts"
+import { type TreeChange, messagesOf } from "../repository/Objects.ts"
 import { statWithin } from "./Swap.ts"
 
 const Memo = Schema.Struct({
@@ -39,7 +39,7 @@ export const memosOf = (repository: Repository, commits: ReadonlyArray<string>):
   )
 
 /** The permissions of the files that these changes are about to delete. */
-export const modesOfDeleted = (root: string, changes: ReadonlyArray<Change>): Modes =>
+export const modesOfDeleted = (root: string, changes: ReadonlyArray<TreeChange>): Modes =>
   Object.fromEntries(
     changes.flatMap(({ path, after }) => {
       const stats = after === undefined ? statWithin(root, path) : undefined

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { mkdirSync } from "node:fs"
 import { basename, join } from "node:path"
 import { git, type GitEffect, onDisk, type Repository } from "../repository/Git.ts"
-import { changesBetween, type Entry, isSubmodule, terminated } from "../repository/Objects.ts"
+import { changesBetween, type TreeEntry, isSubmodule, terminated } from "../repository/Objects.ts"
 import { keepStripped, mayBeStripped } from "./StrippedBytes.ts"
 import { statWithin } from "./Swap.ts"
 
@@ -21,8 +21,8 @@ export interface Rendered {
   readonly mode?: number | undefined
 }
 
-const isFile = (entry: Entry): entry is string => entry?.startsWith("100") === true
-const isExecutable = (entry: Entry): boolean => entry?.startsWith("100755") === true
+const isFile = (entry: TreeEntry): entry is string => entry?.startsWith("100") === true
+const isExecutable = (entry: TreeEntry): boolean => entry?.startsWith("100755") === true
 
 /** The old name of each renamed file, by its new name. */
 const renamesBetween = (repository: Repository, from: string, to: string): GitEffect<Map<string, string>> =>

@@ -6,13 +6,13 @@ import type { PendingEdits, WorkspaceError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import { basename } from "node:path"
 import { git, type Repository } from "../repository/Git.ts"
-import { type Change, changesOf } from "../repository/Objects.ts"
+import { type TreeChange, changesOf } from "../repository/Objects.ts"
 import { listRefs } from "../repository/Refs.ts"
 import { type Memo, memosOf } from "./LandingMemo.ts"
 
 export interface Undo {
   readonly edits: PendingEdits & { readonly undone: true }
-  readonly changes: ReadonlyArray<Change>
+  readonly changes: ReadonlyArray<TreeChange>
   readonly memo: Memo
 }
 

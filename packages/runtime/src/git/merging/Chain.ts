@@ -3,13 +3,13 @@ import type { Revision, WorkspaceError } from "@convoke/core/engine"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { EMAIL, git, type Repository } from "../repository/Git.ts"
-import { type Change, messagesOf, revisionOf } from "../repository/Objects.ts"
+import { type TreeChange, messagesOf, revisionOf } from "../repository/Objects.ts"
 import { STARTED_ON } from "../worktrees/Capture.ts"
 
 /** What merging an edit changed. */
 export interface Link {
   readonly edit: string
-  readonly changes: ReadonlyArray<Change>
+  readonly changes: ReadonlyArray<TreeChange>
 }
 
 /** `git fast-import` commits only to a ref, and writes none that has been reset. */

@@ -6,12 +6,12 @@ import { misplaced } from "../repository/Branch.ts"
 import { makeDraft, type Trial } from "../repository/Draft.ts"
 import type { Repository } from "../repository/Git.ts"
 import {
-  type Change,
+  type TreeChange,
   changesBetween,
   changesOf,
   commitTree,
   countMarkers,
-  type Entry,
+  type TreeEntry,
   foldersOf,
   mergeChange,
   revise,
@@ -23,11 +23,11 @@ import { unlandable, whatIsLeft } from "./Remainder.ts"
 
 /** Gives a test for paths that overlap the user's uncommitted work, other than what an agent started from or landed. */
 const usersOwn = (
-  uncommitted: ReadonlyArray<Change>,
-  edited: ReadonlyArray<Change>,
-  landed: ReadonlyArray<Change>,
+  uncommitted: ReadonlyArray<TreeChange>,
+  edited: ReadonlyArray<TreeChange>,
+  landed: ReadonlyArray<TreeChange>,
 ): ((path: string) => boolean) => {
-  const version = (path: string, entry: Entry): string => `${entry} ${path}`
+  const version = (path: string, entry: TreeEntry): string => `${entry} ${path}`
   const landings = Map.groupBy(landed, ({ path, before }) => version(path, before))
   const known = new Set([...uncommitted, ...edited].map(({ path, before }) => version(path, before)))
   for (const from of known) for (const { path, after } of landings.get(from) ?? []) known.add(version(path, after))

@@ -9,7 +9,14 @@ import { lstatOf } from "../../host/Files.ts"
 import { isSecretFile } from "../../host/SecretFiles.ts"
 import { isBranchName, misplaced, nests } from "../repository/Branch.ts"
 import { git, refuse, type Repository } from "../repository/Git.ts"
-import { type Change, changesBetween, changesOf, entriesOf, mergeChange, revisionOf } from "../repository/Objects.ts"
+import {
+  type TreeChange,
+  changesBetween,
+  changesOf,
+  entriesOf,
+  mergeChange,
+  revisionOf,
+} from "../repository/Objects.ts"
 import { branchDeletions, listRefs, markRef, runOf, updateRefs, withReplaced } from "../repository/Refs.ts"
 import { ROOM } from "../repository/Snapshot.ts"
 import { listFiles, sortOut, untrackedIn } from "../repository/Untracked.ts"
@@ -17,20 +24,20 @@ import { originOf, type Untracked, withoutUntracked } from "../worktrees/Publish
 import { unlandable, whatIsLeft } from "./Remainder.ts"
 
 /** A branch, and the run that merges onto it. */
-export interface Target {
+export interface TargetBranch {
   readonly run: string
   readonly branch: string
 }
 
 const ANOTHER = "Name another branch."
 
-const recordsOf = ({ run, branch }: Target, edits: ReadonlyArray<Edits>): Array<string> =>
+const recordsOf = ({ run, branch }: TargetBranch, edits: ReadonlyArray<Edits>): Array<string> =>
   Array.from(new Set([run, ...edits.map(runOf)]), (it) => `refs/convoke/${it}/onto/${encodeURIComponent(branch)}`)
 
 /** The branch's commit, if an earlier merge of the same run made it. Any other branch of that name is refused. */
 export const tipOf = Effect.fnUntraced(function* (
   repository: Repository,
-  target: Target,
+  target: TargetBranch,
   edits: ReadonlyArray<Edits>,
 ): Effect.fn.Return<string | undefined, WorkspaceError> {
   const { branch } = target
@@ -89,7 +96,7 @@ const needingUncommitted = Effect.fnUntraced(function* (
     const untracked = [...uncommitted.filter(({ before }) => !before), ...unlisted]
     for (const { edit, commit } of group) {
       const all = changes(commit)
-      const shown = new Set<Change>(yield* withoutUntracked(repository, untracked, [base, commit], all))
+      const shown = new Set<TreeChange>(yield* withoutUntracked(repository, untracked, [base, commit], all))
       const files = all.flatMap((change) => (shown.has(change) ? [] : change.path))
       if (files.length > 0) {
         const what = `${files.join(", ")} would show a file that you have not committed`
@@ -107,7 +114,7 @@ const needingUncommitted = Effect.fnUntraced(function* (
 /** Where the branch stands or will start, and which edits it has or cannot have. The `index` must be a private one. */
 export const surveyBranch = Effect.fnUntraced(function* (
   repository: Repository,
-  target: Target,
+  target: TargetBranch,
   edits: ReadonlyArray<Edits>,
 ): Effect.fn.Return<Survey, WorkspaceError> {
   const tip = yield* tipOf(repository, target, edits)
@@ -125,7 +132,7 @@ export const surveyBranch = Effect.fnUntraced(function* (
 /** Moves the branch to `head` and retires the edits, unless the branch has moved since the survey. */
 export const landOnBranch = Effect.fnUntraced(function* (
   repository: Repository,
-  target: Target,
+  target: TargetBranch,
   onto: Revision,
   head: Revision,
   edits: ReadonlyArray<Edits>,

@@ -2,18 +2,18 @@
 import type { WorkspaceError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import { git, type GitEffect, type Repository } from "./Git.ts"
-import { type Change, changesBetween, entriesOf, foldersOf, mergeChange, writeChanges } from "./Objects.ts"
+import { type TreeChange, changesBetween, entriesOf, foldersOf, mergeChange, writeChanges } from "./Objects.ts"
 
 /** What merging a commit would do to the draft, or else the tree with its conflicts. */
 export type Trial =
-  | { readonly _tag: "Clean"; readonly changes: ReadonlyArray<Change> }
+  | { readonly _tag: "Clean"; readonly changes: ReadonlyArray<TreeChange> }
   | { readonly _tag: "Conflicted"; readonly tree: string; readonly conflicts: ReadonlyArray<string> }
 
 /** A tree in the making. */
 export interface Draft {
   /** `changes` are the commit's own. */
-  readonly attempt: (commit: string, changes: ReadonlyArray<Change>) => GitEffect<Trial>
-  readonly apply: (changes: ReadonlyArray<Change>) => void
+  readonly attempt: (commit: string, changes: ReadonlyArray<TreeChange>) => GitEffect<Trial>
+  readonly apply: (changes: ReadonlyArray<TreeChange>) => void
   readonly tree: GitEffect<string>
 }
 
@@ -26,9 +26,9 @@ export const makeDraft = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Draft, WorkspaceError> {
   const entries = yield* entriesOf(repository, start)
   let written = start
-  let unwritten: Array<Change> = []
+  let unwritten: Array<TreeChange> = []
 
-  const isPlain = ({ path, before }: Change): boolean =>
+  const isPlain = ({ path, before }: TreeChange): boolean =>
     entries.get(path) === before &&
     (before !== undefined || foldersOf(path).every((folder) => entries.get(folder)?.startsWith(FOLDER) ?? true))
 

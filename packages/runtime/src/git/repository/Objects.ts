@@ -5,15 +5,15 @@ import { posix } from "node:path"
 import { git, type GitEffect, gitResult, type Repository } from "./Git.ts"
 
 /** What a tree has at a path, as `mode id`. */
-export type Entry = string | undefined
+export type TreeEntry = string | undefined
 
-export const isSubmodule = (entry: Entry): boolean => entry?.startsWith("160000") ?? false
+export const isSubmodule = (entry: TreeEntry): boolean => entry?.startsWith("160000") ?? false
 
 /** One path that differs between two trees. A rename is two changes. */
-export interface Change {
+export interface TreeChange {
   readonly path: string
-  readonly before: Entry
-  readonly after: Entry
+  readonly before: TreeEntry
+  readonly after: TreeEntry
 }
 
 const DIFF = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none"]
@@ -21,14 +21,14 @@ const DIFF = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none
 // oxlint-disable-next-line no-control-regex
 const RAW = /:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0|(\w+)\0/g
 
-const entry = (mode = "", id = ""): Entry => (Number(mode) === 0 ? undefined : `${mode} ${id}`)
-const changeOf = ([, oldMode, newMode, oldId, newId, path = ""]: RegExpExecArray): Change => ({
+const entry = (mode = "", id = ""): TreeEntry => (Number(mode) === 0 ? undefined : `${mode} ${id}`)
+const changeOf = ([, oldMode, newMode, oldId, newId, path = ""]: RegExpExecArray): TreeChange => ({
   path,
   before: entry(oldMode, oldId),
   after: entry(newMode, newId),
 })
 
-export const reversed = ({ path, before, after }: Change): Change => ({ path, before: after, after: before })
+export const reversed = ({ path, before, after }: TreeChange): TreeChange => ({ path, before: after, after: before })
 
 /** Whether a name was not UTF-8. As text it then names another file. */
 export const isGarbled = (path: string): boolean => path.includes("\uFFFD")
@@ -64,17 +64,21 @@ export const revise = (repository: Repository, parent: Revision, tree: string, m
     : Effect.map(commitTree(repository, tree, parent.commit, message), (commit) => ({ commit, tree }))
 
 /** What differs between two trees or commits. */
-export const changesBetween = (repository: Repository, from: string, to: string): GitEffect<ReadonlyArray<Change>> =>
+export const changesBetween = (
+  repository: Repository,
+  from: string,
+  to: string,
+): GitEffect<ReadonlyArray<TreeChange>> =>
   Effect.map(git(repository, [...DIFF, from, to]), (raw) => Array.from(raw.matchAll(RAW), changeOf))
 
 /** What each commit changed, from one process. */
 export const changesOf = (
   repository: Repository,
   commits: ReadonlyArray<string>,
-): GitEffect<(commit: string) => ReadonlyArray<Change>> =>
+): GitEffect<(commit: string) => ReadonlyArray<TreeChange>> =>
   Effect.map(git(repository, [...DIFF, "--stdin"], asLines(commits)), (raw) => {
-    const found = new Map<string, Array<Change>>()
-    let current: Array<Change> = []
+    const found = new Map<string, Array<TreeChange>>()
+    let current: Array<TreeChange> = []
     for (const match of raw.matchAll(RAW)) {
       if (match[6] === undefined) current.push(changeOf(match))
       else found.set(match[6], (current = []))
@@ -99,7 +103,7 @@ export const messagesOf = (
 }
 
 /** Every file and folder of a tree. */
-export const entriesOf = (repository: Repository, tree: string): GitEffect<Map<string, Entry>> =>
+export const entriesOf = (repository: Repository, tree: string): GitEffect<Map<string, TreeEntry>> =>
   Effect.map(git(repository, ["ls-tree", "-r", "-t", "-z", tree]), (raw) => {
     // oxlint-disable-next-line no-control-regex
     const rows = raw.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g)
@@ -107,7 +111,7 @@ export const entriesOf = (repository: Repository, tree: string): GitEffect<Map<s
   })
 
 /** Applies changes to the repository's `index`, which must be a private one, and gives its tree. */
-export const writeChanges = Effect.fnUntraced(function* (repository: Repository, changes: ReadonlyArray<Change>) {
+export const writeChanges = Effect.fnUntraced(function* (repository: Repository, changes: ReadonlyArray<TreeChange>) {
   const lines = changes.map(({ path, before, after }) => `${after ?? before!.replaceAll(/\w/g, "0")}\t${path}`)
   yield* git(repository, ["update-index", "--add", "--replace", "-z", "--index-info"], terminated(lines))
   return yield* git(repository, ["write-tree"])
@@ -117,7 +121,7 @@ export const writeChanges = Effect.fnUntraced(function* (repository: Repository,
 export const treeWith = (
   repository: Repository,
   tree: string | undefined,
-  changes: ReadonlyArray<Change>,
+  changes: ReadonlyArray<TreeChange>,
 ): GitEffect<string> =>
   Effect.andThen(
     git(repository, ["read-tree", "--no-sparse-checkout", tree ?? "--empty"]),

@@ -3,13 +3,13 @@ import type { Edits, WorkspaceError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import { memosOf, type Modes } from "../landing/LandingMemo.ts"
 import type { Repository } from "../repository/Git.ts"
-import { type Change, changesOf } from "../repository/Objects.ts"
+import { type TreeChange, changesOf } from "../repository/Objects.ts"
 import { landedRef, listRefs, type Ref } from "../repository/Refs.ts"
 
 /** Changes that were made together: by a landing, or by `calls` that had no worktree. */
 export interface Applied {
   readonly at: number
-  readonly changes: ReadonlyArray<Change>
+  readonly changes: ReadonlyArray<TreeChange>
   /** Of the files that were deleted. */
   readonly modes?: Modes | undefined
   readonly calls?: ReadonlyArray<number> | undefined
@@ -53,11 +53,11 @@ export const landingsOf = Effect.fnUntraced(function* (
  * Sums changes up. Those of a file that follow on from each other become one, so a file has several only if someone
  * else changed it in between. The first list has each file's first change, and so on.
  */
-export const inLayers = (changes: ReadonlyArray<Change>): Array<Array<Change>> => {
-  const layers: Array<Array<Change>> = []
+export const inLayers = (changes: ReadonlyArray<TreeChange>): Array<Array<TreeChange>> => {
+  const layers: Array<Array<TreeChange>> = []
   for (const ofFile of Map.groupBy(changes, ({ path }) => path).values()) {
-    const joined: Array<Change> = []
-    let previous: Change | undefined
+    const joined: Array<TreeChange> = []
+    let previous: TreeChange | undefined
     for (const change of ofFile) {
       // A worker's edit is recorded both as a landing and as a write.
       if (previous && previous.before === change.before && previous.after === change.after) continue

@@ -3,7 +3,7 @@ import type { WorkspaceError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import { readFileSync } from "node:fs"
 import { git, onDisk, type Repository } from "../repository/Git.ts"
-import { type Change, treeWith } from "../repository/Objects.ts"
+import { type TreeChange, treeWith } from "../repository/Objects.ts"
 import { inLayers } from "./AppliedChanges.ts"
 
 /** How many lines of a file changed. A binary file has no counts. */
@@ -30,7 +30,7 @@ const countOf = (text: string | undefined): number | null => (text === "-" ? nul
 /** The repository's `index` must be a private one, in a scratch folder. */
 export const patchOf = Effect.fnUntraced(function* (
   repository: Repository,
-  changes: ReadonlyArray<Change>,
+  changes: ReadonlyArray<TreeChange>,
 ): Effect.fn.Return<Patch, WorkspaceError> {
   const [files, parts]: [Array<FileStat>, Array<Buffer>] = [[], []]
   const output = `${repository.index}.patch`

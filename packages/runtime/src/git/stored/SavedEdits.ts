@@ -11,7 +11,7 @@ import { tried } from "../../host/Files.ts"
 import { stateFolder } from "../../host/Folders.ts"
 import type { Place } from "../../host/Place.ts"
 import { git, type GitEffect, onDisk, type Repository } from "../repository/Git.ts"
-import { asLines, changesOf, type Entry } from "../repository/Objects.ts"
+import { asLines, changesOf, type TreeEntry } from "../repository/Objects.ts"
 
 /** What each of a run's refs points to, by its full name. */
 export type RunRefs = ReadonlyMap<string, string>
@@ -45,10 +45,10 @@ export const savedRefs = (folder: string): RunRefs =>
 /** What only the journal knows of a run: the commits of its agents' edits, and the files written with no worktree. */
 export interface Journaled {
   readonly commits: ReadonlyArray<string>
-  readonly written: ReadonlyArray<Entry>
+  readonly written: ReadonlyArray<TreeEntry>
 }
 
-const blobsIn = (entries: ReadonlyArray<Entry>): Set<string> =>
+const blobsIn = (entries: ReadonlyArray<TreeEntry>): Set<string> =>
   new Set(entries.flatMap((entry) => /^1[02]\d+ (\w+)$/.exec(entry ?? "")?.[1] ?? []))
 
 /** What a clone lacks of the `added` refs, but for the files that the run did not change or that are `saved` already. */
@@ -59,7 +59,7 @@ const objectsOf = Effect.fnUntraced(function* (
   { commits, written }: Journaled,
 ) {
   const ofAgents = new Set(commits)
-  const changedBy = (refs: RunRefs): GitEffect<Array<Entry>> => {
+  const changedBy = (refs: RunRefs): GitEffect<Array<TreeEntry>> => {
     const isEdit = ([name, id]: readonly [string, string]): boolean =>
       ofAgents.has(id) || ["branch", "landed", "tries"].includes(kindOf(name))
     const edits = [...new Set([...refs].filter(isEdit).map(([, id]) => id))]

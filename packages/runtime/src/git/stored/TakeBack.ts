@@ -9,7 +9,7 @@ import { undoneBranch, undoRef } from "../landing/Undos.ts"
 import { currentBranch, nests } from "../repository/Branch.ts"
 import type { Repository } from "../repository/Git.ts"
 import {
-  type Change,
+  type TreeChange,
   changesBetween,
   commitTree,
   entriesOf,
@@ -31,7 +31,7 @@ export interface Undoing {
   /** Oldest first. */
   readonly applied: ReadonlyArray<Applied>
   /** Those of their changes that are to be taken back. */
-  readonly changes: ReadonlyArray<Change>
+  readonly changes: ReadonlyArray<TreeChange>
   /** The marks of the edits that landed. */
   readonly marks: ReadonlyArray<Ref>
 }
@@ -48,7 +48,7 @@ export const without = Effect.fnUntraced(function* (
   repository: Repository,
   head: string,
   from: string,
-  all: ReadonlyArray<Change>,
+  all: ReadonlyArray<TreeChange>,
 ) {
   let tree = from
   const conflicts = new Set<string>()
@@ -79,7 +79,7 @@ const publishable = Effect.fnUntraced(function* (
   repository: Repository,
   head: string,
   [undone, done]: readonly [string, string],
-  changes: ReadonlyArray<Change>,
+  changes: ReadonlyArray<TreeChange>,
 ) {
   if (undone === head && changes.every(({ before }) => before !== undefined)) return done
   const committed = yield* entriesOf(repository, head)
@@ -93,7 +93,7 @@ const asOneEdit = Effect.fnUntraced(function* (
   head: Revision,
   { run, number, applied, marks }: Undoing,
   [undone, done]: readonly [string, string],
-  changes: ReadonlyArray<Change>,
+  changes: ReadonlyArray<TreeChange>,
   modes: Modes,
 ) {
   const memo = {

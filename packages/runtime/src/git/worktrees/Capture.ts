@@ -7,7 +7,14 @@ import { isWithin, realPath } from "../../host/Paths.ts"
 import { isSecretFile } from "../../host/SecretFiles.ts"
 import type { Warnings } from "../../host/Warnings.ts"
 import { git, type Repository } from "../repository/Git.ts"
-import { type Change, changesBetween, changesOf, commitTree, revisionOf, terminated } from "../repository/Objects.ts"
+import {
+  type TreeChange,
+  changesBetween,
+  changesOf,
+  commitTree,
+  revisionOf,
+  terminated,
+} from "../repository/Objects.ts"
 import { remove } from "../repository/Scratch.ts"
 import { stageAll } from "../repository/Untracked.ts"
 import { adoptEdited, editedOf } from "./BorrowedFiles.ts"
@@ -58,7 +65,7 @@ const holderOf = (folders: ReadonlyArray<string>, path: string): string | undefi
  * What an agent's edits are measured against. If it left its base behind, as `git checkout -b NAME origin/main` and
  * `git reset --hard main` do, that is the commit where it parted. Otherwise its edits would undo the user's work since.
  */
-const baseFor = Effect.fnUntraced(function* ({ worktree, base, first }: Tenancy, changes: ReadonlyArray<Change>) {
+const baseFor = Effect.fnUntraced(function* ({ worktree, base, first }: Tenancy, changes: ReadonlyArray<TreeChange>) {
   const parted = yield* Effect.orElseSucceed(git(worktree, ["merge-base", "HEAD", first]), () => first)
   if (parted === first) return base
   const changed = new Set(changes.map(({ path }) => path))

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { entriesOf as entriesOnDisk } from "../../host/Paths.ts"
 import { git, type GitEffect, type Repository } from "../repository/Git.ts"
-import { type Change, foldersOf, isSubmodule, terminated } from "../repository/Objects.ts"
+import { type TreeChange, foldersOf, isSubmodule, terminated } from "../repository/Objects.ts"
 import { remove } from "../repository/Scratch.ts"
 
 /** Makes plain folders of the untracked repositories, such as a scaffolding tool leaves. */
@@ -25,7 +25,7 @@ export const flattenAround = (worktree: Repository, files: ReadonlyArray<string>
   )
 
 /** Unstages the repositories that an agent added with no `.gitmodules` to fetch them by. Gives whether there were any. */
-export const unstageNested = (worktree: Repository, changes: ReadonlyArray<Change>): GitEffect<boolean> => {
+export const unstageNested = (worktree: Repository, changes: ReadonlyArray<TreeChange>): GitEffect<boolean> => {
   const added = changes.filter(({ before, after }) => isSubmodule(after) && !isSubmodule(before))
   if (added.length === 0 || changes.some(({ path }) => path === ".gitmodules")) return Effect.succeed(false)
   const paths = terminated(added.map(({ path }) => path))

@@ -7,10 +7,10 @@ import * as Effect from "effect/Effect"
 import { join } from "node:path"
 import { EMAIL, git, type GitEffect, type Repository } from "../repository/Git.ts"
 import {
-  type Change,
+  type TreeChange,
   changesBetween,
   commitTree,
-  type Entry,
+  type TreeEntry,
   mergeChange,
   reversed,
   revise,
@@ -52,17 +52,17 @@ export const originOf = Effect.fnUntraced(function* (
   }
 })
 
-const blobOf = (entry: Entry): string => entry?.split(" ")[1] ?? ""
+const blobOf = (entry: TreeEntry): string => entry?.split(" ")[1] ?? ""
 
 /** Files that no branch may show, each with its entry if that is known. */
-export type Untracked = ReadonlyArray<{ readonly path: string; readonly after?: Entry }>
+export type Untracked = ReadonlyArray<{ readonly path: string; readonly after?: TreeEntry }>
 
 /** The changes that show nothing of an untracked file: not an edit of one, nor a copy, nor its new name. */
 export const withoutUntracked = Effect.fnUntraced(function* (
   repository: Repository,
   untracked: Untracked,
   [base, commit]: readonly [base: string, commit: string],
-  changes: ReadonlyArray<Change>,
+  changes: ReadonlyArray<TreeChange>,
 ) {
   const paths = new Set(untracked.map(({ path }) => path))
   const blobs = new Set(untracked.flatMap(({ after }) => blobOf(after) || []))
@@ -95,7 +95,7 @@ export const tipFor = Effect.fnUntraced(function* (
     (yield* originOf(worktree, { ...tenancy, base })) ?? (editsUnlisted ? { snapshot: base, head: base } : undefined)
   if (origin === undefined) return commit
   const { snapshot, head } = origin
-  const changed = (tree: string, changes: ReadonlyArray<Change>): GitEffect<string> =>
+  const changed = (tree: string, changes: ReadonlyArray<TreeChange>): GitEffect<string> =>
     withIndex(worktree, join(worktree.gitDir, "convoke-index")).pipe(
       Effect.flatMap((own) => treeWith(own, tree, changes)),
       Effect.scoped,

@@ -12,7 +12,7 @@ import { join } from "node:path"
 import { lstatOf } from "../../host/Files.ts"
 import { Warnings } from "../../host/Warnings.ts"
 import { git, type GitEffect, onDisk, type Repository } from "../repository/Git.ts"
-import { changesBetween, entriesOf, type Entry } from "../repository/Objects.ts"
+import { changesBetween, entriesOf, type TreeEntry } from "../repository/Objects.ts"
 import { remove } from "../repository/Scratch.ts"
 import { listFiles } from "../repository/Untracked.ts"
 import { copy, deepStampOf, type Furnishing, stampOf } from "./Furnishing.ts"
@@ -99,7 +99,7 @@ const gitlinkFinder = (repository: Repository): ((tree: string) => GitEffect<Rea
   return Effect.fnUntraced(function* (tree) {
     const known = last
     if (known?.tree === tree) return known.links
-    const entries: Iterable<readonly [string, Entry]> = known
+    const entries: Iterable<readonly [string, TreeEntry]> = known
       ? (yield* changesBetween(repository, known.tree, tree)).map(({ path, after }) => [path, after] as const)
       : yield* entriesOf(repository, tree)
     const links = new Map(known?.links)

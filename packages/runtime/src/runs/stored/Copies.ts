@@ -49,7 +49,7 @@ export const isInCopy = Effect.fnUntraced(function* (
   return commits.length === 0 && hasSameWorkflow(launchOf(yield* store.latestStart(run.id)), run.project, root)
 }, Effect.scoped)
 
-const MOST_PASSED_OVER = 20
+const MAX_PASSED_OVER = 20
 
 /** This project's newest run that fits or, if it has none, that of a project of which it is a copy. */
 export const newestRun = Effect.fnUntraced(function* (
@@ -58,7 +58,7 @@ export const newestRun = Effect.fnUntraced(function* (
   withoutDry: boolean,
   fits: (run: RunRow) => Effect.Effect<boolean, JournalError> = () => Effect.succeed(true),
 ): Effect.fn.Return<ListedRun | undefined, JournalError> {
-  const filter = { withoutDry, limit: MOST_PASSED_OVER }
+  const filter = { withoutDry, limit: MAX_PASSED_OVER }
   for (const row of yield* store.list({ ...filter, project: projectRoot(place) })) if (yield* fits(row)) return row
   for (const row of yield* store.list(filter))
     if ((yield* Effect.orElseSucceed(isInCopy(store, row, place), () => false)) && (yield* fits(row))) return row

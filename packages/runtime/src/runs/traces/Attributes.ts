@@ -10,7 +10,7 @@ export type Attributes = Readonly<Record<string, string | number | boolean | und
 /** Makes a prompt or an answer fit to export, or gives nothing if the user has not asked for such text. */
 export type Content = (value: Schema.Json | undefined) => string | undefined
 
-const MOST_CHARACTERS = 16_000
+const MAX_CHARACTERS = 16_000
 const CLOUDS = { bedrock: "aws.bedrock", vertex: "gcp.vertex_ai" }
 
 /** Text goes out only if the user has asked. The events that it comes from are masked already. */
@@ -20,7 +20,7 @@ export const contentFilter = (env: Env): Content => {
   return (value) =>
     value === undefined
       ? undefined
-      : (typeof value === "string" ? value : JSON.stringify(value)).slice(0, MOST_CHARACTERS).toWellFormed()
+      : (typeof value === "string" ? value : JSON.stringify(value)).slice(0, MAX_CHARACTERS).toWellFormed()
 }
 
 /** One message, in the conventions' JSON. */

@@ -3,7 +3,7 @@ import { problem } from "@convoke/core"
 import * as Effect from "effect/Effect"
 import { upFrom } from "../../looks/Survey.ts"
 import { divider, isGenerated, nameOf } from "./Groups.ts"
-import { look, madeUpInDryRun, MOST_BYTES } from "./Looking.ts"
+import { look, madeUpInDryRun, MAX_BYTES } from "./Looking.ts"
 
 export interface Area {
   readonly name: string
@@ -13,7 +13,7 @@ export interface Area {
 
 const FEWEST_FILES = 16
 /** A longer list of files is given by its folders. */
-const MOST_LISTED = 200
+const MAX_LISTED = 200
 
 const NOT_TEXT = /\.(png|jpe?g|gif|webp|ico|pdf|woff2?|[ot]tf|eot|zip|t?gz|jar|wasm|mp[34]|so|dll|exe)$/i
 const VENDORED = /(^|\/)(node_modules|\.git)\//
@@ -36,7 +36,7 @@ const listFiles = Effect.fnUntraced(function* (paths: ReadonlyArray<string>) {
           "-print0",
         ])
   if (code !== 0) yield* problem(`Not every file could be listed: ${stderr.trim().split("\n", 1)[0]}`)
-  if (Buffer.byteLength(stdout) > MOST_BYTES) {
+  if (Buffer.byteLength(stdout) > MAX_BYTES) {
     yield* problem("The list of files is over the limit of 8 MB. Name the `paths` to search.")
     return []
   }
@@ -69,7 +69,7 @@ export const findAreas = Effect.fnUntraced(function* (paths: ReadonlyArray<strin
   const inProject = countByFolder(files)
   return atMost(FEWEST_FILES).map((group): Area => {
     const own = group.map(({ path }) => path)
-    const listed = own.length > MOST_LISTED && paths.length === 0 ? byFolders(own, inProject) : own
+    const listed = own.length > MAX_LISTED && paths.length === 0 ? byFolders(own, inProject) : own
     return { name: nameOf(group), task: `Those of these files that could hold the problem:\n${listed.join("\n")}` }
   })
 })

@@ -8,7 +8,7 @@ import { posix } from "node:path"
 import { type FileDiff, readDiff } from "./Diffs.ts"
 import { described, reader } from "./Fields.ts"
 import { READING_RULES } from "./Findings.ts"
-import { look, madeUpInDryRun, MOST_BYTES } from "./Looking.ts"
+import { look, madeUpInDryRun, MAX_BYTES } from "./Looking.ts"
 import { blocks } from "./Markdown.ts"
 
 /** There may be a change, but it could not be found. */
@@ -44,7 +44,7 @@ const outputOf = Effect.fnUntraced(function* (argv: ReadonlyArray<string>, simul
   const { code, stdout, stderr } = yield* look(argv, simulated)
   const name = argv.slice(0, 2).join(" ")
   if (code !== 0) return yield* notFound(`\`${name}\` failed: ${stderr.trim().split("\n", 1)[0]}`)
-  if (Buffer.byteLength(stdout) <= MOST_BYTES) return stdout
+  if (Buffer.byteLength(stdout) <= MAX_BYTES) return stdout
   return yield* notFound(`\`${name}\` gave over 8 MB, which is the limit. Name the paths to review.`)
 })
 

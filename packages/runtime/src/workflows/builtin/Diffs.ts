@@ -8,7 +8,7 @@ export interface FileDiff {
 }
 
 /** In characters. */
-export const MOST_FOR_ONE_REVIEWER = 48_000
+export const MAX_FOR_ONE_REVIEWER = 48_000
 
 const HUNK = /^@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/
 const TELLING_HEADER = /^((new|deleted) file mode|(old|new) mode|(rename|copy) from|Binary files|GIT binary)/
@@ -38,9 +38,9 @@ const pathInOpening = (line: string): string => {
 const inParts = (lines: ReadonlyArray<string>): Array<string> => {
   const parts = [""]
   for (const line of lines)
-    for (let at = 0; at < line.length; at += MOST_FOR_ONE_REVIEWER) {
-      const piece = `${line.slice(at, at + MOST_FOR_ONE_REVIEWER).toWellFormed()}\n`
-      if (parts.at(-1) !== "" && parts.at(-1)!.length + piece.length > MOST_FOR_ONE_REVIEWER) parts.push("")
+    for (let at = 0; at < line.length; at += MAX_FOR_ONE_REVIEWER) {
+      const piece = `${line.slice(at, at + MAX_FOR_ONE_REVIEWER).toWellFormed()}\n`
+      if (parts.at(-1) !== "" && parts.at(-1)!.length + piece.length > MAX_FOR_ONE_REVIEWER) parts.push("")
       parts[parts.length - 1] += piece
     }
   return parts

@@ -29,4 +29,4 @@ export const madeUpInDryRun = Effect.fnUntraced(function* <A, E>(
 })
 
 /** Half of what is kept of a command's output, so that no list or diff is ever taken cut short. */
-export const MOST_BYTES = 8 * 1024 * 1024
+export const MAX_BYTES = 8 * 1024 * 1024

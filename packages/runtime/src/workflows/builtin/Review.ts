@@ -9,7 +9,7 @@ import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { type Change, findChange } from "./Change.ts"
-import { type FileDiff, MOST_FOR_ONE_REVIEWER, shown } from "./Diffs.ts"
+import { type FileDiff, MAX_FOR_ONE_REVIEWER, shown } from "./Diffs.ts"
 import { Count, reader } from "./Fields.ts"
 import { atTheirWorst, fileOf, Finding, findWith, placeOf, READING_RULES, verifyAndReport } from "./Findings.ts"
 import { divider, isGenerated, nameOf } from "./Groups.ts"
@@ -17,7 +17,7 @@ import { blocks, code, counted, text } from "./Markdown.ts"
 
 const FILES_IN_A_GROUP = 6
 /** In characters, how much of the diff the pass over the whole is shown. */
-const MOST_OF_THE_WHOLE = 200_000
+const MAX_OF_THE_WHOLE = 200_000
 
 const DIMENSIONS = {
   correctness: `wrong logic, off-by-one errors, unhandled empty or absent values, races, and callers or stored data that
@@ -86,8 +86,8 @@ const lengthOf = (files: ReadonlyArray<FileDiff>): number => files.reduce((sum, 
 /** The lines that changed, without those around them. Of a large change, each file has an equal share. */
 const outline = (files: ReadonlyArray<FileDiff>): Array<FileDiff> => {
   const changed = files.map((it) => ({ ...it, text: it.text.replaceAll(/^\d+\t .*\n/gm, "") }))
-  if (lengthOf(changed) <= MOST_OF_THE_WHOLE) return changed
-  const share = Math.floor(MOST_OF_THE_WHOLE / changed.length)
+  if (lengthOf(changed) <= MAX_OF_THE_WHOLE) return changed
+  const share = Math.floor(MAX_OF_THE_WHOLE / changed.length)
   return changed.map((it) =>
     it.text.length <= share ? it : { ...it, text: `${it.text.slice(0, share).toWellFormed()}\n(cut short)\n` },
   )
@@ -112,7 +112,7 @@ const causeOf = (finding: Finding): string => `${placeOf(finding)} ${finding.kin
 const reviewChange = Effect.fnUntraced(function* (change: Change, options: typeof Options.Type) {
   const { dimensions = Dimension.literals, skeptics, maxFindings = 40 } = options
   const files = withoutGenerated(change.files)
-  const groups = divider(files)((group) => group.length <= FILES_IN_A_GROUP && lengthOf(group) <= MOST_FOR_ONE_REVIEWER)
+  const groups = divider(files)((group) => group.length <= FILES_IN_A_GROUP && lengthOf(group) <= MAX_FOR_ONE_REVIEWER)
   const prompts = groups.flatMap((group, at) =>
     dimensions.map((dimension): [string, string] => [
       groups.length === 1 ? dimension : `${dimension} (${at + 1}. ${nameOf(group)})`,

@@ -6,7 +6,7 @@ import { digest } from "./Prints.ts"
 export type Parts = Readonly<Record<string, string>>
 
 /** With more, a look keeps only its whole print. */
-const MOST_PARTS = 5000
+const MAX_PARTS = 5000
 
 /** `pieces` are each a file and some text about it. */
 export const partsOf = (pieces: Iterable<readonly [string, string]>): Parts =>
@@ -19,7 +19,7 @@ export const partsOf = (pieces: Iterable<readonly [string, string]>): Parts =>
 export const withPrint = (look: Look, print: string | null, parts?: Parts): Look => ({
   ...look,
   print,
-  parts: parts && Object.keys(parts).length <= MOST_PARTS ? parts : undefined,
+  parts: parts && Object.keys(parts).length <= MAX_PARTS ? parts : undefined,
 })
 
 export const partOf = (parts: Parts, file: string): string | undefined =>

@@ -3,19 +3,19 @@ import { type Difference, type FileChange, GIT_STATE, type Look } from "@convoke
 import * as Effect from "effect/Effect"
 import { resolve } from "node:path"
 import { lstatOf, once } from "../host/Files.ts"
-import { changedIgnored } from "./Ignored.ts"
-import { differingParts, partOf } from "./Parts.ts"
+import { changedIgnored } from "./IgnoredChanges.ts"
+import { differingParts, partOf } from "./PartsByFile.ts"
 import { ABSENT, lastChangeAt } from "./Prints.ts"
-import { listsFile, matchesIn, mayMatch, type Search, type Site } from "./Searches.ts"
+import { listsFile, matchesIn, mayMatch, type Search, type LookSite } from "./Searches.ts"
 import { type Coverage, upFrom } from "./Survey.ts"
 
 /** With more changed files than this, a search is repeated whole. */
-const MOST_SEARCHED = 500
+const MAX_SEARCHED = 500
 
 const IGNORE_FILE = /(^|\/)\.(git|rg)?ignore$/
 
 interface Comparing extends Coverage {
-  readonly site: Site
+  readonly site: LookSite
   readonly take: (look: Look) => Effect.Effect<Look>
 }
 
@@ -62,7 +62,7 @@ export const compare = Effect.fnUntraced(function* (
 
   /** A search can differ only at the files that have changed, so it is repeated on those alone. */
   const isPartial = (look: Look, reach: ReadonlyArray<string>): boolean =>
-    look.kind === "search" && look.parts !== undefined && reach.length <= MOST_SEARCHED && reach.every(isPlainFile)
+    look.kind === "search" && look.parts !== undefined && reach.length <= MAX_SEARCHED && reach.every(isPlainFile)
   const searches = new Map<string, Search>()
   const searched = new Set<string>()
   for (const look of changed.size === 0 ? [] : looks) {
@@ -72,7 +72,7 @@ export const compare = Effect.fnUntraced(function* (
     for (const file of reach) searched.add(file)
   }
   const matching =
-    searched.size > MOST_SEARCHED ? undefined : yield* mayMatch(site, [...searches.values()], [...searched])
+    searched.size > MAX_SEARCHED ? undefined : yield* mayMatch(site, [...searches.values()], [...searched])
 
   const [sharedLook, sharedMatches] = [sharing<Look>(), sharing<Look["parts"]>()]
   const whole = (look: Look, files: ReadonlyArray<string>): Effect.Effect<Difference | undefined> =>

@@ -14,14 +14,14 @@ import { makeSeenFiles, type OpenUses, openUses } from "../../permissions/SeenFi
 import { afterUse, type Briefing, type Judged, judgeUse } from "../../project/Briefing.ts"
 import type { Confine, ToolFailed } from "../../tools/LocalTool.ts"
 import { sessionIn } from "../kit/StoredSession.ts"
-import type { Addendum, ToolCall, ToolOutcome, Verdict } from "./ClaudeProtocol.ts"
+import type { Addendum, ToolCall, ToolOutcome, ToolVerdict } from "./ClaudeProtocol.ts"
 import type { MayHaveWritten } from "./SessionLog.ts"
 
 type Granted = Grant & Judged
 
 export interface Gate {
   /** Judges and reports a tool use. */
-  readonly start: (call: ToolCall) => Effect.Effect<Verdict>
+  readonly start: (call: ToolCall) => Effect.Effect<ToolVerdict>
   /** Runs the hooks that follow a tool use. */
   readonly after: (outcome: ToolOutcome) => Effect.Effect<Addendum>
   /** Notes that the CLI has given a tool's result, and gives the `memo` to store with that. */
@@ -71,7 +71,7 @@ export const makeGate = (limits: Asker, monitor: Monitor, confine: Confine, brie
   const writes = new Set(earlier.flatMap((entry) => (entry._tag === "ToolUse" && entry.writes ? entry.id : [])))
   const running = new Map<string, Granted>()
   const start = Effect.fnUntraced(
-    function* (call: ToolCall): Effect.fn.Return<Verdict, ToolFailed> {
+    function* (call: ToolCall): Effect.fn.Return<ToolVerdict, ToolFailed> {
       const { tool_use_id: id, tool_name: tool, tool_input: asked } = call
       const asker = withOwnOutputs({ ...limits, knows: seen.knows, owns: seen.owns }, call)
       const decision = yield* judgeUse(briefing, asker, monitor, { id, tool, input: asked })
