@@ -15,8 +15,10 @@ import { stampOf } from "./Prints.ts"
 /** A copy costs about one survey, which a run that only reads would never win back. */
 const SURVEYS_WITHOUT = 3
 
-/** Call before each survey of all the files. Gives the path of an up-to-date copy, or nothing to use the user's index. */
-export type RefreshedIndex = () => Effect.Effect<string | undefined>
+export interface RefreshedIndex {
+  /** Run before each survey of all the files. Gives the path of an up-to-date copy, or nothing to use the user's index. */
+  readonly current: Effect.Effect<string | undefined>
+}
 
 export const makeRefreshedIndex = Effect.gen(function* (): Effect.fn.Return<
   RefreshedIndex,
@@ -31,24 +33,22 @@ export const makeRefreshedIndex = Effect.gen(function* (): Effect.fn.Return<
   let surveys = 0
   let copied: { readonly stamp: string; readonly isUsable: boolean } | undefined
 
-  return Effect.fnUntraced(
-    function* () {
-      if (++surveys <= SURVEYS_WITHOUT) return undefined
-      const own = yield* opened
-      const theirs = join(own.gitDir, "index")
-      const stats = statOf(theirs)
-      // An index that has only just changed has no stamp, and its files may be too new for a refresh to help.
-      const stamp = stats && stampOf(stats)
-      if (stamp === undefined) return undefined
-      if (copied?.stamp !== stamp) {
-        copied = undefined
-        // Git goes by the index's time to tell which entries it cannot trust.
-        const copy = onDisk(() => cp(theirs, own.index!, { preserveTimestamps: true, dereference: true }))
-        const refresh = git(own, ["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"])
-        copied = { stamp, isUsable: yield* Effect.isSuccess(Effect.andThen(copy, refresh)) }
-      }
-      return copied.isUsable ? own.index : undefined
-    },
-    Effect.orElseSucceed(() => undefined),
-  )
+  const current = Effect.gen(function* () {
+    if (++surveys <= SURVEYS_WITHOUT) return undefined
+    const own = yield* opened
+    const theirs = join(own.gitDir, "index")
+    const stats = statOf(theirs)
+    // An index that has only just changed has no stamp, and its files may be too new for a refresh to help.
+    const stamp = stats && stampOf(stats)
+    if (stamp === undefined) return undefined
+    if (copied?.stamp !== stamp) {
+      copied = undefined
+      // Git goes by the index's time to tell which entries it cannot trust.
+      const copy = onDisk(() => cp(theirs, own.index!, { preserveTimestamps: true, dereference: true }))
+      const refresh = git(own, ["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"])
+      copied = { stamp, isUsable: yield* Effect.isSuccess(Effect.andThen(copy, refresh)) }
+    }
+    return copied.isUsable ? own.index : undefined
+  }).pipe(Effect.orElseSucceed(() => undefined))
+  return { current }
 })

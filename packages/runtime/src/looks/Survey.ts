@@ -136,7 +136,7 @@ export const makeSurvey = (
     if (existsSync(join(root, ".git"))) {
       const flags = "--porcelain=v2 -z --branch --no-ahead-behind --no-renames -uall --ignore-submodules=none"
       const status = yield* gitIn(
-        { root, index: yield* refreshedIndex() },
+        { root, index: yield* refreshedIndex.current },
         "status",
         ...flags.split(" "),
         "--ignored=matching",

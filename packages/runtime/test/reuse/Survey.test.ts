@@ -74,7 +74,7 @@ it.live("sees the same with a refreshed copy of the index, and leaves the user's
   Effect.gen(function* () {
     const { folder, index, git, write, changed } = yield* surveyed
     const theirs = () => readFileSync(join(folder, ".git", "index"), "hex")
-    const untilCopied = Effect.repeat(Effect.delay(Effect.suspend(index), 100), { until: (copy) => copy !== undefined })
+    const untilCopied = Effect.repeat(Effect.delay(index.current, 100), { until: (copy) => copy !== undefined })
     // The same bytes with other times, as in a restored checkout.
     utimesSync(join(folder, ".gitignore"), 1000, 1000)
     const before = theirs()
