@@ -1,7 +1,9 @@
 /** Chooses a run's backend, before any call. */
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { modelsChosenBy } from "../config/ChosenModels.ts"
 import { Config } from "../config/Config.ts"
-import type { RunOptions } from "../config/RunOptions.ts"
+import type { Launch, RunOptions } from "../config/RunOptions.ts"
 import { Place } from "../host/Place.ts"
 import { reject, type Rejected } from "../host/Rejected.ts"
 import { didYouMean } from "../host/Suggest.ts"
@@ -42,6 +44,28 @@ export const chooseBackend = Effect.fnUntraced(function* (
   }
   const opening = name === undefined ? `${NONE_READY}\n` : "Cannot use "
   return yield* reject(opening + obstacles.join("\n"))
+})
+
+/** The backend of calls that name none. A run in batches detects only one that has them. */
+export const chooseDefault = Effect.fnUntraced(function* (
+  kinds: ReadonlyArray<BackendKind>,
+  options: RunOptions,
+): Effect.fn.Return<Chosen, Rejected, Place | Config> {
+  const config = yield* Config
+  const name = options.backend ?? config.backend
+  const needsBatches = name === undefined && (options.batch ?? config.batch)
+  return yield* chooseBackend(needsBatches ? kinds.filter(({ batchApi }) => batchApi) : kinds, name)
+})
+
+/** The models that a real run would choose. A dry run has no backend, but the config may have models for the one detected. */
+export const modelsToExpect = Effect.fnUntraced(function* (
+  kinds: ReadonlyArray<BackendKind>,
+  options: RunOptions,
+): Effect.fn.Return<Pick<Launch, "model" | "tiers">, never, Place | Config> {
+  const config = yield* Config
+  if (options.backend || config.backend || !config.backends) return modelsChosenBy(options, config)
+  const detected = Option.getOrUndefined(yield* Effect.option(chooseDefault(kinds, options)))
+  return modelsChosenBy({ ...options, backend: detected?.kind.name }, config)
 })
 
 /** Refuses a resume that moves to another backend and would keep a `--model` that only the old one has. */

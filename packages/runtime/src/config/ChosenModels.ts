@@ -1,7 +1,7 @@
 import type { Config } from "./Config.ts"
 import type { Launch, RunOptions } from "./RunOptions.ts"
 
-/** What a run's flags and config say of its models, as far as is known before a backend is detected. */
+/** What a run's flags and config say of its models. */
 export const modelsChosenBy = (options: RunOptions, config: Config | undefined): Pick<Launch, "model" | "tiers"> => {
   const { model, tiers } = config?.backends?.[(options.backend ?? config.backend ?? "").toLowerCase()] ?? {}
   return {

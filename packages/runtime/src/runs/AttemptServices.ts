@@ -13,7 +13,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { makeBatchApis } from "../backends/BatchApis.ts"
-import { chooseBackend } from "../backends/Choose.ts"
+import { chooseDefault } from "../backends/Choose.ts"
 import { makeBackends } from "../backends/Routing.ts"
 import { Config } from "../config/Config.ts"
 import { givenAnswers } from "../config/GivenAnswers.ts"
@@ -93,10 +93,9 @@ export const simulated = Effect.fnUntraced(function* (
   }
 })
 
-const defaultBackend = Effect.fnUntraced(function* ({ kinds, options, loaded, onlyPlans, batch }: ServicesRequest) {
+const defaultBackend = Effect.fnUntraced(function* ({ kinds, options, loaded, onlyPlans }: ServicesRequest) {
   if (loaded.namesEveryBackend || onlyPlans || options.queue !== undefined) return undefined
-  const name = options.backend ?? (yield* Config).backend
-  const chosen = yield* chooseBackend(batch && name === undefined ? kinds.filter((it) => it.batchApi) : kinds, name)
+  const chosen = yield* chooseDefault(kinds, options)
   const lacking = (loaded.needsTools ?? []).filter((tool) => !chosen.kind.webTools?.includes(tool)).join(" and ")
   if (lacking === "") return chosen
   const message = `${loaded.workflow.name} needs ${lacking}, which ${chosen.kind.name} lacks. Use another --backend.`

@@ -14,11 +14,10 @@ import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
-import { checkKeptModel, slipIn } from "../backends/Choose.ts"
+import { checkKeptModel, modelsToExpect, slipIn } from "../backends/Choose.ts"
 import { withConfig } from "../backends/ConfigRules.ts"
 import { backendNames, kindsFor } from "../backends/Kinds.ts"
 import type { BackendKind } from "../backends/kit/BackendKind.ts"
-import { modelsChosenBy } from "../config/ChosenModels.ts"
 import { Config } from "../config/Config.ts"
 import type { Launch, RunOptions } from "../config/RunOptions.ts"
 import type { AskTrust } from "../config/Trust.ts"
@@ -142,6 +141,7 @@ export const prepare: (input: Preparation) => Effect.Effect<Prepared, Rejected, 
       const secrets = masking(place.env, loaded.secrets)
       const onlyPlans = again?.onlyPlans === true
       const reuses = input.options.reuse ?? config.reuse ?? false
+      const kinds = kindsFor(config, input.backends)
       const servicesFor = !dryRun ? AttemptServices.real : reuses ? simulatedWithReuse : AttemptServices.simulated
       const services = yield* servicesFor({
         ...input,
@@ -151,7 +151,7 @@ export const prepare: (input: Preparation) => Effect.Effect<Prepared, Rejected, 
         onlyPlans,
         batch: settings.batch,
         liftsReadOnly: again?.earlierOptions.readOnly === true && !input.options.readOnly,
-        kinds: kindsFor(config, input.backends),
+        kinds,
       }).pipe(
         Effect.provideService(Warnings, (text) => warn(text)),
         Effect.provideService(SecretVariables, secrets.variables),
@@ -159,7 +159,7 @@ export const prepare: (input: Preparation) => Effect.Effect<Prepared, Rejected, 
       const { options, backend, policy, simulate, notify, permits } = services
       const { origin, source, graph, revisions = {} } = loaded
       const { _tag, ...from } = origin ?? {}
-      const models = modelsChosenBy(options, config)
+      const models = yield* modelsToExpect(kinds, options)
       const launch: Launch = { ...from, source, graph, revisions, folder: place.folder, ...models, options }
 
       const { journal, isLost } = maskedJournal(input.journal(), secrets, warn)

@@ -105,7 +105,7 @@ export const forecastFrom = Effect.fnUntraced(function* (
   varyingPhases?: Sourced["varyingPhases"],
 ): Effect.fn.Return<Forecast, never, Runs> {
   const { name, phases, limits } = state.started!
-  const { folder, options } = launchOf(state.started)
+  const { folder, options, model, tiers } = launchOf(state.started)
   const isPilot = state.sample !== undefined
   const rows = rowsOf(state, varyingPhases)
   const caveats: Array<string> = []
@@ -124,7 +124,7 @@ export const forecastFrom = Effect.fnUntraced(function* (
   if (unused.length > 0) caveats.push(`No call took these keys of --answers: ${quoted(unused)}.`)
   const config = yield* configAt({ ...place, folder })
   const isExact = isWhole && (isPilot || !rows.some(({ varies }) => varies))
-  const subject = { name, config, rows, isExact, ...modelsChosenBy(options, config) }
+  const subject = { name, config, rows, isExact, model, tiers }
   const { cost, unpriced = [] } = yield* costOf(subject, RunState.tally(RunState.agentsOf(state)))
   if (unpriced.length > 0)
     caveats.push(
