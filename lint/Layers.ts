@@ -28,7 +28,11 @@ const LAYERS: Readonly<Record<string, string>> = {
 }
 
 interface Importer {
-  readonly source?: { readonly value?: unknown } | null
+  readonly source?: {
+    readonly value?: unknown
+    /** The fixed parts of a template literal. */
+    readonly quasis?: ReadonlyArray<{ readonly value: { readonly cooked: string } }>
+  } | null
 }
 
 interface RuleContext {
@@ -49,7 +53,7 @@ const create = ({ filename, report }: RuleContext): Record<string, (node: Import
   if (own === undefined) return {}
   if (own.rank < 0) return { Program: (node) => report({ node, message: `Add ${own.folder} to lint/Layers.ts.` }) }
   const check = (node: Importer): void => {
-    const path = node.source?.value
+    const path = node.source?.value ?? node.source?.quasis?.map(({ value }) => value.cooked).join("_")
     const other = typeof path === "string" && path.startsWith(".") && layerOf(join(dirname(filename), path))
     if (other && other.rank > own.rank)
       report({ node, message: `${own.folder} may not import ${other.folder}, which is a later layer.` })
