@@ -99,6 +99,20 @@ it.each(["copy", "clone"] as const)(
   },
 )
 
+it("saves a file once, however many attempts follow", async () => {
+  await using project = await started({ direct: true })
+  project.write("b.txt", "old, and mine\n")
+  await project.convoke("resume", "last", "--args", '{"files":["a.txt","b.txt"],"direct":true}')
+  const folder = join(project.state, "edits", project.run)
+  const ids = readdirSync(folder)
+    .filter((file) => file.endsWith(".idx"))
+    .flatMap((file) =>
+      String(execFileSync("git", ["show-index"], { input: readFileSync(join(folder, file)) })).match(/\w{40}/g),
+    )
+  for (const file of ["a.txt", "b.txt"])
+    expect(ids.filter((id) => id === project.git("hash-object", file))).toHaveLength(1)
+})
+
 it("says why a clone cannot have the edits", async () => {
   await using project = await started()
   project.git("commit", "--quiet", "--allow-empty", "-m", "Later")

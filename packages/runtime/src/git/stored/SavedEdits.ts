@@ -51,36 +51,46 @@ export interface Journaled {
 const blobsIn = (entries: ReadonlyArray<TreeEntry>): Set<string> =>
   new Set(entries.flatMap((entry) => /^1[02]\d+ (\w+)$/.exec(entry ?? "")?.[1] ?? []))
 
-/** What a clone lacks of the `added` refs, but for the files that the run did not change or that are `saved` already. */
+/** An index of version 2 has a header and 256 running counts, and then the ids. A pack is named by a hash of their size. */
+const IDS_AT = 8 + 256 * 4
+
+const packedIn = (folder: string): Set<string> => {
+  const ids = new Set<string>()
+  for (const file of Fs.readdirSync(folder)) {
+    const hash = /^pack-(\w+)\.idx$/.exec(file)?.[1]
+    if (hash === undefined) continue
+    const [index, size] = [Fs.readFileSync(join(folder, file)), hash.length / 2]
+    const end = IDS_AT + index.readUInt32BE(IDS_AT - 4) * size
+    for (let at = IDS_AT; at < end; at += size) ids.add(index.toString("hex", at, at + size))
+  }
+  return ids
+}
+
+/** What a clone lacks of the `added` refs, but for the files that the run did not change or that are in `folder` already. */
 const objectsOf = Effect.fnUntraced(function* (
   repository: Repository,
   added: RunRefs,
-  saved: RunRefs,
+  folder: string,
   { commits, written }: Journaled,
 ) {
   const ofAgents = new Set(commits)
-  const changedBy = (refs: RunRefs): GitEffect<Array<TreeEntry>> => {
-    const isEdit = ([name, id]: readonly [string, string]): boolean =>
-      ofAgents.has(id) || ["branch", "landed", "tries"].includes(kindOf(name))
-    const edits = [...new Set([...refs].filter(isEdit).map(([, id]) => id))]
-    if (edits.length === 0) return Effect.succeed([])
-    return Effect.map(changesOf(repository, edits), (changes) =>
-      edits.flatMap(changes).flatMap(({ before, after }) => [before, after]),
-    )
-  }
+  const isEdit = ([name, id]: readonly [string, string]): boolean =>
+    ofAgents.has(id) || ["branch", "landed", "tries"].includes(kindOf(name))
+  const edits = [...new Set([...added].filter(isEdit).map(([, id]) => id))]
   const args = ["rev-list", "--objects", "--no-object-names", "--filter=blob:none", "--ignore-missing", "--stdin"]
-  const [skeleton, changed, kept] = yield* Effect.all(
+  const [skeleton, changes, packed] = yield* Effect.all(
     [
       git(repository, args, asLines([...new Set(added.values()), "^HEAD"])),
-      changedBy(added),
-      Effect.orElseSucceed(changedBy(saved), () => []),
+      edits.length === 0 ? Effect.succeed(() => []) : changesOf(repository, edits),
+      onDisk(() => packedIn(folder)),
     ],
     { concurrency: 3 },
   )
-  const blobs = blobsIn([...written, ...changed]).difference(blobsIn(kept))
+  const changed = edits.flatMap(changes).flatMap(({ before, after }) => [before, after])
+  const blobs = blobsIn([...written, ...changed]).difference(packed)
   const check = ["cat-file", "--batch-check=%(objectname)", "--buffer"]
   const found = blobs.size === 0 ? "" : yield* git(repository, check, asLines(blobs))
-  return `${skeleton}\n${found}`.split("\n").filter((line) => /^\w+$/.test(line))
+  return `${skeleton}\n${found}`.split("\n").filter((line) => /^\w+$/.test(line) && !packed.has(line))
 })
 
 /** Saves the run's refs as they are now. Each time adds a pack of what is new. */
@@ -94,7 +104,7 @@ export const saveEdits = Effect.fnUntraced(function* (
   if (now.size === 0) return
   yield* noteCheckout(folder, repository.root)
   const added = new Map(now.entries().filter(([name, id]) => before.get(name) !== id))
-  const objects = added.size === 0 ? [] : yield* objectsOf(repository, added, before, journaled)
+  const objects = added.size === 0 ? [] : yield* objectsOf(repository, added, folder, journaled)
   if (objects.length > 0) yield* writePack(repository, objects, folder)
   yield* onDisk(() => {
     const [file, refs] = [join(folder, "refs.json"), [...before.entries().filter(([name]) => isLasting(name)), ...now]]
@@ -119,7 +129,8 @@ const copyPack = (name: string, from: string, to: string): void => {
 const writePack = Effect.fnUntraced(function* (repository: Repository, objects: ReadonlyArray<string>, folder: string) {
   const packs = packsOf(repository)
   const made = yield* onDisk(() => Fs.mkdtempSync(join(packs, "tmp_convoke_")))
-  yield* git(repository, ["pack-objects", "--quiet", "--window=0", join(made, "pack")], asLines(objects)).pipe(
+  const args = ["pack-objects", "--quiet", "--window=0", "--index-version=2", join(made, "pack")]
+  yield* git(repository, args, asLines(objects)).pipe(
     Effect.flatMap((ids) => onDisk(() => ids.split("\n").forEach((id) => copyPack(`pack-${id}`, made, folder)))),
     Effect.ensuring(Effect.ignore(onDisk(() => Fs.rmSync(made, { recursive: true })))),
   )
