@@ -113,6 +113,26 @@ it("saves a file once, however many attempts follow", async () => {
     expect(ids.filter((id) => id === project.git("hash-object", file))).toHaveLength(1)
 })
 
+it("a run's own checkout keeps its edits when a copy lands them on a commit of its own", async () => {
+  await using project = await started()
+  const clone = project.clone()
+  clone.git("commit", "--quiet", "--allow-empty", "-m", "Only in the clone")
+  await clone.convoke("merge", "last")
+  expect((await project.convoke("merge", project.run)).stderr).toContain("Landed 1 edit")
+  expect(project.own.texts()).toEqual(["new", "old"])
+})
+
+it("a clone needs the commit that edits were made on, and not the one that they landed on", async () => {
+  await using project = await started()
+  const clone = project.clone("--single-branch")
+  project.git("commit", "--quiet", "--allow-empty", "-m", "Never pushed")
+  await project.convoke("merge", "last")
+  rmSync(join(project.folder, ".git"), { recursive: true })
+  expect((await clone.convoke("merge", project.run)).stderr).toContain("Landed 1 edit")
+  expect(clone.texts()).toEqual(["new", "old"])
+  clone.git("fsck", "--no-dangling")
+})
+
 it("says why a clone cannot have the edits", async () => {
   await using project = await started()
   project.git("commit", "--quiet", "--allow-empty", "-m", "Later")

@@ -32,27 +32,52 @@ export interface Adoption {
 
 const WALK = ["rev-list", "--stdin", "--parents", "--topo-order", "--reverse", "--objects", "--missing=print"]
 
-/** The commits that HEAD lacks, and those of the objects that lack a file. Git allows no ref to one of those. */
-const examine = Effect.fnUntraced(function* (repository: Repository, ids: ReadonlyArray<string>) {
-  const walk = (...flags: Array<string>) => gitResult(repository, [...WALK, ...flags], 128, asLines([...ids, "^HEAD"]))
-  const { code, stdout } = yield* walk()
-  if (code !== 0)
+const areRooted = (repository: Repository, ids: ReadonlyArray<string>) =>
+  Effect.map(
+    gitResult(repository, ["rev-list", "--quiet", "--stdin"], 128, asLines([...ids, "^HEAD"])),
+    ({ code }) => code === 0,
+  )
+
+/** The objects that are not here, or that build on a commit which is not. Git stops at the first, so this halves the list. */
+const rootlessAmong = Effect.fnUntraced(function* (
+  repository: Repository,
+  ids: ReadonlyArray<string>,
+): Effect.fn.Return<ReadonlyArray<string>, WorkspaceError> {
+  if (yield* areRooted(repository, ids)) return []
+  if (ids.length === 1) return ids
+  const halves = [ids.slice(0, ids.length >> 1), ids.slice(ids.length >> 1)]
+  return (yield* Effect.forEach(halves, (half) => rootlessAmong(repository, half))).flat()
+})
+
+/**
+ * The commits that HEAD lacks, and those of the objects that lack a file or a parent. Git allows no ref to one of those.
+ * Only the `needed` ones must have their parents: another checkout may have landed them on a commit that it alone has.
+ */
+const examine = Effect.fnUntraced(function* (
+  repository: Repository,
+  all: ReadonlyArray<string>,
+  needed: ReadonlyArray<string>,
+) {
+  if (!(yield* areRooted(repository, needed)))
     return yield* refuse(
       "This clone lacks the commit that they were made on.",
       "Fetch it: in a shallow clone, with git fetch --unshallow.",
     )
-  const missing = new Set(stdout.matchAll(/^\?(\w+)$/gm).map(([, id]) => id))
-  const commits = (yield* walk("--filter=object:type=commit", "--filter-provided-objects")).stdout
+  const rootless = new Set(yield* rootlessAmong(repository, all))
+  const ids = asLines([...all.filter((id) => !rootless.has(id)), "^HEAD"])
+  const walk = (...flags: Array<string>) => git(repository, [...WALK, ...flags], ids)
+  const missing = new Set((yield* walk()).matchAll(/^\?(\w+)$/gm).map(([, id]) => id))
+  const commits = (yield* walk("--filter=object:type=commit", "--filter-provided-objects"))
     .split("\n")
     .filter((line) => /^\w/.test(line))
     .map((line) => line.split(" ") as [string, ...Array<string>])
   const unmerged = new Set(commits.map(([commit]) => commit))
-  const broken = new Set<string>()
+  const broken = new Set(rootless)
   const changes = yield* changesOf(repository, missing.size === 0 ? [] : [...unmerged])
   for (const [commit, ...parents] of commits)
     if (parents.some((it) => broken.has(it)) || changes(commit).some(({ after }) => missing.has(after?.split(" ")[1])))
       broken.add(commit)
-  return { unmerged, broken, isWhole: missing.size === 0 }
+  return { unmerged, broken, rootless, isWhole: missing.size === 0 }
 })
 
 /** A commit with the same changes and message, on top of HEAD. */
@@ -94,9 +119,13 @@ export const adopt = Effect.fnUntraced(function* (
   const head = yield* revisionOf(repository, "HEAD")
   const lacking = [...offered].filter(([name]) => !own.has(name))
   const isNew = (commit: string): boolean => !own.has(keptRef(run, commit))
-  const { unmerged, broken, isWhole } = yield* examine(repository, [...new Set(offered.values())])
-  const wholeFor = (commit: string) => (broken.has(commit) ? remade(repository, head, commit) : Effect.succeed(commit))
   const ofKind = (...kinds: Array<string>) => lacking.filter(([name]) => kinds.includes(kindOf(name)))
+  const known = new Set(own.entries().flatMap(([name, id]) => (isLasting(name) ? [id] : [])))
+  const tries = ofKind("tries").filter(([, commit]) => !known.has(commit))
+  const newEdits = edits.filter(({ commit }) => isNew(commit) && offered.has(keptRef(run, commit)))
+  const needed = [...newEdits.map(({ commit }) => commit), ...tries.map(([, commit]) => commit)]
+  const { unmerged, broken, rootless, isWhole } = yield* examine(repository, [...new Set(offered.values())], needed)
+  const wholeFor = (commit: string) => (broken.has(commit) ? remade(repository, head, commit) : Effect.succeed(commit))
   const refs = new Map<string, string>()
 
   // A `kept` or `discarded` ref matters by its name alone, so one whose commit is incomplete can point at HEAD.
@@ -105,7 +134,7 @@ export const adopt = Effect.fnUntraced(function* (
   for (const [name, id] of ofKind("held", "made", "onto", "received", ...(isWhole ? ["files"] : [])))
     if (!broken.has(id)) refs.set(name, id)
 
-  const marks = ofKind("landed", "committed").filter(([name]) => isNew(basename(name)))
+  const marks = ofKind("landed", "committed").filter(([name, id]) => isNew(basename(name)) && !rootless.has(id))
   for (const [commit, same] of Map.groupBy(marks, ([, id]) => id)) {
     const isLanding = kindOf(same[0]![0]) === "landed"
     if (!(yield* isLanding ? hasArrived(repository, head, commit) : isOnBranch(repository, commit))) continue
@@ -114,8 +143,7 @@ export const adopt = Effect.fnUntraced(function* (
   }
 
   const branches = new Map<string, string>()
-  const known = new Set(own.entries().flatMap(([name, id]) => (isLasting(name) ? [id] : [])))
-  for (const [name, id] of ofKind("tries").filter(([, commit]) => !known.has(commit))) {
+  for (const [name, id] of tries) {
     refs.set(name, yield* wholeFor(id))
     const branch = `convoke/${run}/unfinished/${basename(name)}`
     if (offered.has(`refs/heads/${branch}`)) branches.set(branch, offered.get(`refs/heads/${branch}`)!)
@@ -125,7 +153,7 @@ export const adopt = Effect.fnUntraced(function* (
   const empty = yield* commitTree(repository, head.tree, head.commit, `These edits land with: convoke merge ${run}`)
   const wasUndone = offered.keys().some((name) => kindOf(name) === "undos")
   const replaced = new Set(edits.flatMap(({ replaces = [] }) => replaces).map(({ commit }) => commit))
-  for (const edit of edits.filter(({ commit }) => isNew(commit) && offered.has(keptRef(run, commit)))) {
+  for (const edit of newEdits) {
     const fates = (["landed", "committed", "discarded"] as const).map((fate) => markRef(fate, edit))
     if (fates.some((mark) => refs.has(mark))) continue
     const isOut = !replaced.has(edit.commit) && (wasUndone || fates.some((mark) => offered.has(mark)))
