@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process"
-import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs"
+import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
 import { makeProject, script } from "../../../../../test-support/Cli.ts"
@@ -131,6 +131,49 @@ it("a clone needs the commit that edits were made on, and not the one that they 
   expect((await clone.convoke("merge", project.run)).stderr).toContain("Landed 1 edit")
   expect(clone.texts()).toEqual(["new", "old"])
   clone.git("fsck", "--no-dangling")
+})
+
+it("a fresh clone lands the edits of a landing that were not committed, and undoes them all", async () => {
+  await using project = await started({ files: ["a.txt", "b.txt"], merge: true })
+  project.git("commit", "--quiet", "-m", "Take one", "a.txt")
+  const clone = project.cloneAlone()
+  expect((await clone.convoke("merge", "last")).stderr).toContain("Landed 1 edit")
+  expect(clone.texts()).toEqual(["new", "new"])
+  await clone.convoke("undo", "last")
+  expect(clone.texts()).toEqual(["old", "old"])
+})
+
+it("a fresh clone gets the new file that `git commit -a` left out of an edit", async () => {
+  await using project = await makeProject({
+    "flow.js": script(`await agent('<<tool Bash {"command":"sh edit.sh"}>> <<say done>>', { isolation: 'worktree' })
+await convoke.merge()`),
+    "edit.sh": "echo new > a.txt; echo made > b.txt",
+    "a.txt": "old\n",
+  })
+  const { git } = initRepository(project.folder)
+  await project.convoke("run", "flow.js", "--allow", "Bash")
+  git("commit", "--quiet", "-am", "Take the edit")
+  const clone = join(project.root, "clone")
+  git("clone", "--quiet", "--no-local", ".", clone)
+  rmSync(project.folder, { recursive: true })
+  renameSync(clone, project.folder)
+  await project.convoke("merge", "last")
+  expect([project.read("a.txt"), project.read("b.txt")]).toEqual(["new\n", "made\n"])
+  await project.convoke("undo", "last")
+  expect([project.read("a.txt"), git("status", "--porcelain").trim()]).toEqual(["old\n", "M a.txt"])
+})
+
+it.each([
+  ["a line of its own beside an edit's", "old\nmine\n", true],
+  ["the edit, and a line beside it", "new\nmine\n", false],
+  ["the edit as the user reworded it", "newer\n", false],
+])("a clone that has %s knows whether the edit waits", async (_, text, waits) => {
+  await using project = await started({ merge: true })
+  const clone = project.cloneAlone()
+  writeFileSync(join(project.other, "a.txt"), text)
+  clone.git("commit", "--quiet", "-am", "Later")
+  await clone.convoke("diff", "last")
+  expect(clone.git("branch", "--list", "convoke/*") !== "").toBe(waits)
 })
 
 it("says why a clone cannot have the edits", async () => {

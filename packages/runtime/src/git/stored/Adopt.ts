@@ -4,23 +4,23 @@
  */
 import type { Edits, Revision, WorkspaceError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
-import { basename } from "node:path"
+import { basename, dirname } from "node:path"
 import { git, gitResult, refuse, type Repository } from "../repository/Git.ts"
 import {
   asLines,
-  changesBetween,
   changesOf,
   commitTree,
   messagesOf,
   reversed,
   revise,
   revisionOf,
+  type TreeChange,
   treeWith,
 } from "../repository/Objects.ts"
 import { branchDeletions, keptRef, listRefs, markRef, updateRefs } from "../repository/Refs.ts"
-import { overlay, UNCOMMITTED } from "../repository/Snapshot.ts"
+import { UNCOMMITTED } from "../repository/Snapshot.ts"
+import { arrivalOf } from "./Arrival.ts"
 import { isLasting, kindOf, type RunRefs } from "./SavedEdits.ts"
-import { without } from "./TakeBack.ts"
 
 /** A run's refs here and elsewhere, and the edits in its journal. */
 export interface Adoption {
@@ -80,9 +80,14 @@ const examine = Effect.fnUntraced(function* (
   return { unmerged, broken, rootless, isWhole: missing.size === 0 }
 })
 
-/** A commit with the same changes and message, on top of HEAD. */
-const remade = Effect.fnUntraced(function* (repository: Repository, head: Revision, commit: string) {
-  const changes = (yield* changesOf(repository, [commit]))(commit)
+/** A commit with the same message, and the same changes or `only` some, on top of HEAD. */
+const remade = Effect.fnUntraced(function* (
+  repository: Repository,
+  head: Revision,
+  commit: string,
+  only?: ReadonlyArray<TreeChange>,
+) {
+  const changes = only ?? (yield* changesOf(repository, [commit]))(commit)
   const before = yield* revise(
     repository,
     head,
@@ -91,18 +96,6 @@ const remade = Effect.fnUntraced(function* (repository: Repository, head: Revisi
   )
   const { message } = (yield* messagesOf(repository, [commit])).get(commit)!
   return yield* commitTree(repository, yield* treeWith(repository, before.tree, changes), before.commit, message)
-})
-
-/** Whether a landing that was made elsewhere has reached this working tree, as it does by a commit and a pull. */
-const hasArrived = Effect.fnUntraced(function* (repository: Repository, head: Revision, landing: string) {
-  const changes = (yield* changesOf(repository, [landing]))(landing)
-  const paths = changes.map(({ path }) => path)
-  const now = yield* overlay(repository, head.tree, paths)
-  const shared = yield* git(repository, ["merge-base", head.commit, landing])
-  const changedSince = new Set((yield* changesBetween(repository, shared, now)).map(({ path }) => path))
-  const candidates = changes.filter(({ path }) => changedSince.has(path))
-  const { tree, conflicts } = yield* without(repository, head.commit, now, candidates)
-  return tree !== now || conflicts.length > 0
 })
 
 const isOnBranch = (repository: Repository, commit: string) =>
@@ -135,11 +128,24 @@ export const adopt = Effect.fnUntraced(function* (
     if (!broken.has(id)) refs.set(name, id)
 
   const marks = ofKind("landed", "committed").filter(([name, id]) => isNew(basename(name)) && !rootless.has(id))
+  const filesOf = new Map(edits.map(({ commit, files }) => [commit, files]))
   for (const [commit, same] of Map.groupBy(marks, ([, id]) => id)) {
-    const isLanding = kindOf(same[0]![0]) === "landed"
-    if (!(yield* isLanding ? hasArrived(repository, head, commit) : isOnBranch(repository, commit))) continue
-    const here = yield* wholeFor(commit)
-    for (const [name] of same) refs.set(name, here)
+    const names = same.map(([name]) => name)
+    const mark = (some: ReadonlyArray<string>, here: string): void => some.forEach((name) => refs.set(name, here))
+    if (kindOf(names[0]!) === "committed") {
+      if (yield* isOnBranch(repository, commit)) mark(names, yield* wholeFor(commit))
+      continue
+    }
+    const { arrived, lacking: left } = yield* arrivalOf(repository, head, commit)
+    if (arrived.length === 0) continue
+    if (left.size === 0) {
+      mark(names, yield* wholeFor(commit))
+      continue
+    }
+    // An edit waits while a file lacks its part. The rest has a mark of its own, by which an undo finds it.
+    const part = yield* remade(repository, head, commit, arrived)
+    const whole = names.filter((name) => filesOf.get(basename(name))?.every((file) => !left.has(file)))
+    mark([...whole, keptRef(run, part), `${dirname(names[0]!)}/${part}`], part)
   }
 
   const branches = new Map<string, string>()
