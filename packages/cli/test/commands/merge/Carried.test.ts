@@ -176,6 +176,18 @@ it.each([
   expect(clone.git("branch", "--list", "convoke/*") !== "").toBe(waits)
 })
 
+it("a resume does not claim to land edits that were never saved, and can make them again", async () => {
+  await using project = await started()
+  const clone = project.cloneAlone(true, "--single-branch")
+  // As after a kill.
+  rmSync(join(project.state, "edits"), { recursive: true })
+  const resumed = await clone.convoke("resume", "last", "--args", '{"files":["a.txt"],"merge":true}', "--json")
+  expect(resumed.json.status).toBe("partial")
+  expect(resumed.stdout).toContain("resume with --rerun")
+  expect((await clone.convoke("resume", "last", "--rerun", "a.txt")).code).toBe(0)
+  expect(clone.texts()).toEqual(["new", "old"])
+})
+
 it("says why a clone cannot have the edits", async () => {
   await using project = await started()
   project.git("commit", "--quiet", "--allow-empty", "-m", "Later")

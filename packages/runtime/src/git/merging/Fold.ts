@@ -44,7 +44,9 @@ export const survey = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Survey, WorkspaceError> {
   const marks = yield* listRefs(repository, "refs/convoke/*/landed/*")
   const marked = new Set(marks.map(({ name }) => name))
-  const { landed, whole, waiting, remainders } = yield* whatIsLeft(repository, edits, (it) => marked.has(landedRef(it)))
+  const { landed, lost, whole, waiting, remainders } = yield* whatIsLeft(repository, edits, (it) =>
+    marked.has(landedRef(it)),
+  )
   const tree = yield* overlay(
     repository,
     snapshot.tree,
@@ -66,7 +68,7 @@ export const survey = Effect.fnUntraced(function* (
     const theirs = conflicts.filter((file) => isUsers(file) || !files.includes(file))
     if (!clean && theirs.length > 0) contested.push({ edit, files: theirs })
   }
-  const unfit = [...unlandable(whole), ...(yield* misplaced(repository, whole))]
+  const unfit = [...lost, ...unlandable(whole), ...(yield* misplaced(repository, whole))]
   return { onto: { commit, tree }, landed, contested, remainders, misplaced: unfit }
 })
 

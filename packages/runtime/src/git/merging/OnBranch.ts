@@ -121,12 +121,12 @@ export const surveyBranch = Effect.fnUntraced(function* (
   const onto = yield* revisionOf(repository, tip ?? "HEAD")
   const marks = yield* listRefs(repository, `--merged=${onto.commit}`, "refs/convoke/*/committed/*")
   const marked = new Set(marks.map(({ name }) => name))
-  const { landed, whole, waiting, remainders } = yield* whatIsLeft(repository, edits, (edit) =>
+  const { landed, lost, whole, waiting, remainders } = yield* whatIsLeft(repository, edits, (edit) =>
     marked.has(markRef("committed", edit)),
   )
   const elsewhere = tip === undefined ? yield* misplaced(repository, whole) : []
   const unfit = yield* needingUncommitted(repository, onto, waiting)
-  return { onto, landed, contested: [], remainders, misplaced: [...unlandable(whole), ...unfit, ...elsewhere] }
+  return { onto, landed, contested: [], remainders, misplaced: [...lost, ...unlandable(whole), ...unfit, ...elsewhere] }
 })
 
 /** Moves the branch to `head` and retires the edits, unless the branch has moved since the survey. */

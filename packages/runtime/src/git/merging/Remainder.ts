@@ -3,7 +3,7 @@ import type { Edits, Survey, WorkspaceError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import { makeDraft } from "../repository/Draft.ts"
 import { git, type Repository } from "../repository/Git.ts"
-import { changesBetween, changesOf, commitTree, isGarbled, revisionOf } from "../repository/Objects.ts"
+import { asLines, changesBetween, changesOf, commitTree, isGarbled, revisionOf } from "../repository/Objects.ts"
 
 /** Gives the edits themselves if none of them have landed. */
 const remainderOf = Effect.fnUntraced(function* (
@@ -23,20 +23,37 @@ const remainderOf = Effect.fnUntraced(function* (
   return { ...edits, commit, base, files: changes.map(({ path }) => path) }
 })
 
-/** Sorts edits into those that have landed, and what is left of the others. Each of those names its whole `edit`. */
+const LOST =
+  "this repository lacks its commit, or the one that it was made on. To make it again, resume with --rerun and its label."
+
+/** A journal can outlive the repository that had its edits. To git, a commit that it lacks has changed nothing. */
+const lostAmong = Effect.fnUntraced(function* (repository: Repository, edits: ReadonlyArray<Edits>) {
+  const ids = new Set(edits.flatMap(({ commit, base }) => [commit, base]))
+  const check = ["cat-file", "--batch-check=%(objectname)", "--buffer"]
+  const found = new Set(ids.size === 0 ? [] : (yield* git(repository, check, asLines(ids))).split("\n"))
+  return new Set(edits.filter(({ commit, base }) => !found.has(commit) || !found.has(base)))
+})
+
+/**
+ * Sorts edits into those that have landed, those that are `lost`, and what is left of the others. Each of those names its
+ * whole `edit`.
+ */
 export const whatIsLeft = Effect.fnUntraced(function* (
   repository: Repository,
   edits: ReadonlyArray<Edits>,
   hasLanded: (edits: Pick<Edits, "branch" | "commit">) => boolean,
 ) {
-  const whole = edits.filter((edit) => !hasLanded(edit))
+  const unlanded = edits.filter((edit) => !hasLanded(edit))
+  const gone = yield* lostAmong(repository, unlanded)
+  const lost = Array.from(gone, ({ commit }) => ({ edit: commit, reason: LOST }))
+  const whole = unlanded.filter((edit) => !gone.has(edit))
   const waiting = yield* Effect.forEach(whole, (edit) =>
     Effect.map(remainderOf(repository, edit, hasLanded), (rest) => ({ ...rest, edit: edit.commit })),
   )
   const remainders: Survey["remainders"] = waiting.flatMap(({ edit, commit, base, files }) =>
     commit === edit ? [] : { edit, commit, base, files },
   )
-  return { landed: edits.filter(hasLanded).map(({ commit }) => commit), whole, waiting, remainders }
+  return { landed: edits.filter(hasLanded).map(({ commit }) => commit), lost, whole, waiting, remainders }
 })
 
 /** The edits that only git itself can land, each with what to tell the user. */
