@@ -3,14 +3,14 @@
  * be all of them. Only to write the index ends that, and the user's is never written, so surveys get a copy.
  */
 import * as Effect from "effect/Effect"
-import type * as Scope from "effect/Scope"
+import * as Scope from "effect/Scope"
 import { cp } from "node:fs/promises"
-import { join } from "node:path"
-import { findRepository, git, onDisk } from "../git/repository/Git.ts"
-import { withOwnIndex } from "../git/repository/Scratch.ts"
+import { resolve } from "node:path"
+import { onDisk } from "../git/repository/Git.ts"
+import { privateIndex } from "../git/repository/Scratch.ts"
 import { statOf } from "../host/Files.ts"
-import type { Place } from "../host/Place.ts"
 import { stampOf } from "./Prints.ts"
+import type { GitIn } from "./Programs.ts"
 
 /** A copy costs about one survey, which a run that only reads would never win back. */
 const SURVEYS_WITHOUT = 3
@@ -20,13 +20,12 @@ export interface RefreshedIndex {
   readonly current: Effect.Effect<string | undefined>
 }
 
-export const makeRefreshedIndex = Effect.gen(function* (): Effect.fn.Return<
-  RefreshedIndex,
-  never,
-  Place | Scope.Scope
-> {
-  const opened = yield* Effect.flatMap(findRepository(), withOwnIndex).pipe(
-    Effect.provideContext(yield* Effect.context<Place | Scope.Scope>()),
+export const makeRefreshedIndex = Effect.fnUntraced(function* (
+  git: GitIn,
+  root: string,
+): Effect.fn.Return<RefreshedIndex, never, Scope.Scope> {
+  const opened = yield* Effect.all([privateIndex, git(root, "rev-parse", "--git-path", "index")]).pipe(
+    Scope.provide(yield* Effect.scope),
     Effect.uninterruptible,
     Effect.cached,
   )
@@ -35,8 +34,9 @@ export const makeRefreshedIndex = Effect.gen(function* (): Effect.fn.Return<
 
   const current = Effect.gen(function* () {
     if (++surveys <= SURVEYS_WITHOUT) return undefined
-    const own = yield* opened
-    const theirs = join(own.gitDir, "index")
+    const [index, printed] = yield* opened
+    if (printed === undefined) return undefined
+    const theirs = resolve(root, printed.trimEnd())
     const stats = statOf(theirs)
     // An index that has only just changed has no stamp, and its files may be too new for a refresh to help.
     const stamp = stats && stampOf(stats)
@@ -44,11 +44,12 @@ export const makeRefreshedIndex = Effect.gen(function* (): Effect.fn.Return<
     if (copied?.stamp !== stamp) {
       copied = undefined
       // Git goes by the index's time to tell which entries it cannot trust.
-      const copy = onDisk(() => cp(theirs, own.index!, { preserveTimestamps: true, dereference: true }))
-      const refresh = git(own, ["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"])
-      copied = { stamp, isUsable: yield* Effect.isSuccess(Effect.andThen(copy, refresh)) }
+      const copy = onDisk(() => cp(theirs, index, { preserveTimestamps: true, dereference: true }))
+      const refresh = git({ root, index }, "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
+      const refreshed = yield* Effect.orElseSucceed(Effect.andThen(copy, refresh), () => undefined)
+      copied = { stamp, isUsable: refreshed !== undefined }
     }
-    return copied.isUsable ? own.index : undefined
+    return copied.isUsable ? index : undefined
   }).pipe(Effect.orElseSucceed(() => undefined))
   return { current }
 })

@@ -1,11 +1,10 @@
 /**
- * Runs short programs, one at a time, from a shell that stays open. To start one from this process takes several times
+ * Runs short programs from a few shells that stay open. To start one from this process takes several times
  * the CPU time that a quick git command does, and holds up everything else meanwhile.
  */
 import * as Effect from "effect/Effect"
-import * as RcRef from "effect/RcRef"
+import * as Pool from "effect/Pool"
 import type * as Scope from "effect/Scope"
-import * as Semaphore from "effect/Semaphore"
 import * as Stream from "effect/Stream"
 import { randomUUID } from "node:crypto"
 import type { Env } from "../host/Place.ts"
@@ -17,6 +16,7 @@ export type Launcher = (argv: ReadonlyArray<string>, added?: Env) => Effect.Effe
 
 const TIMEOUT = "60 seconds"
 const IDLE_TIME = "30 seconds"
+const MAX_SHELLS = 8
 
 const openShell = Effect.fnUntraced(function* (env: Env) {
   const shell = yield* spawn({ argv: ["/bin/sh"], cwd: "/", env })
@@ -43,16 +43,16 @@ const openShell = Effect.fnUntraced(function* (env: Env) {
 
 /** No shell starts until one is needed, and none outlives the scope. */
 export const makeLauncher = Effect.fnUntraced(function* (env: Env): Effect.fn.Return<Launcher, never, Scope.Scope> {
-  const shell = yield* RcRef.make({ acquire: openShell(env), idleTimeToLive: IDLE_TIME })
-  const turn = Semaphore.makeUnsafe(1)
+  const shells = yield* Pool.makeWithTTL({ acquire: openShell(env), min: 0, max: MAX_SHELLS, timeToLive: IDLE_TIME })
   return (argv, added = {}) =>
-    Effect.flatMap(RcRef.get(shell), (run) => run(argv, added)).pipe(
-      // The rest of this output must not pass for the next program's.
-      Effect.onError(() => RcRef.invalidate(shell)),
-      Effect.scoped,
+    Pool.use(shells, (run) =>
+      run(argv, added).pipe(
+        // The rest of this output must not pass for the next program's.
+        Effect.onError(() => Pool.invalidate(shells, run)),
+        Effect.timeoutOrElse({ duration: TIMEOUT, orElse: () => Effect.undefined }),
+      ),
+    ).pipe(
       Effect.retry({ times: 1 }),
-      Effect.timeout(TIMEOUT),
       Effect.orElseSucceed(() => undefined),
-      (launching) => turn.withPermit(launching),
     )
 })

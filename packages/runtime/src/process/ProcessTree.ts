@@ -29,8 +29,8 @@ const HAS_PROC = existsSync("/proc/self/environ")
 const signal = (group: number, name: NodeJS.Signals | 0): boolean =>
   group > 1 && tried(() => process.kill(-group, name)) === true
 
-/** Empty for a process that has gone or is another user's. */
-const readProc = (path: string): string => tried(() => readFileSync(`/proc/${path}`, "latin1")) ?? ""
+/** Empty for a process that has gone or is another user's. Only as UTF-8 does Node read it without buffers. */
+const readProc = (path: string): string => tried(() => readFileSync(`/proc/${path}`, "utf8")) ?? ""
 
 /** The processes that could be in the tree. For a young one, those are the few started since. */
 const candidates = (tree: Tree): ReadonlyArray<number> => {

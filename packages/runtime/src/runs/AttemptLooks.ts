@@ -8,11 +8,12 @@ import { systemPrompt } from "../backends/kit/SystemPrompt.ts"
 import { Config } from "../config/Config.ts"
 import { projectRoot } from "../host/Folders.ts"
 import type { Masking } from "../host/Masking.ts"
+import { realPath } from "../host/Paths.ts"
 import { Place } from "../host/Place.ts"
 import type { Store } from "../journal/Store.ts"
 import { keepingFiles } from "../looks/KeptFiles.ts"
 import { digest, printOfRead } from "../looks/Prints.ts"
-import { itemsOf, openGit, ripgrep } from "../looks/Programs.ts"
+import { type GitIn, itemsOf, ripgrep } from "../looks/Programs.ts"
 import { projectLooks } from "../looks/ProjectLooks.ts"
 import { makeRefreshedIndex } from "../looks/RefreshedIndex.ts"
 import type { Policy } from "../permissions/rules/Policy.ts"
@@ -23,6 +24,7 @@ import { MERGE_NAME } from "./stored/MergedRun.ts"
 interface LooksRequest {
   readonly run: string
   readonly store: Store
+  readonly git: GitIn
   readonly policy: Policy
   readonly secrets: Masking
   readonly ownFiles: ReadonlyArray<string>
@@ -105,15 +107,14 @@ const mergedFor = Effect.fnUntraced(
 export const attemptLooks = Effect.fnUntraced(function* (
   request: LooksRequest,
 ): Effect.fn.Return<Looks, never, Place | Config | Scope.Scope> {
-  const { run, store, policy, secrets, ownFiles, earlier } = request
+  const { run, store, git, policy, secrets, ownFiles, earlier } = request
   const [place, config] = [yield* Place, yield* Config]
   const given = Effect.map(givenToAgents(place, config, policy), (text) => digest(secrets.disguise(text)))
-  const git = yield* openGit(place)
   const looks = projectLooks({
     run,
     place,
     git,
-    refreshedIndex: yield* makeRefreshedIndex,
+    refreshedIndex: yield* makeRefreshedIndex(git, projectRoot({ folder: realPath(place.folder) })),
     policy,
     ownFiles,
     given: Effect.uninterruptible(yield* Effect.cached(given)),

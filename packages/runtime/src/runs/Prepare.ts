@@ -28,6 +28,7 @@ import { reject, type Rejected } from "../host/Rejected.ts"
 import { type Warn, Warnings } from "../host/Warnings.ts"
 import { maskedJournal } from "../journal/MaskedJournal.ts"
 import type { Store } from "../journal/Store.ts"
+import type { GitIn } from "../looks/Programs.ts"
 import { agentTypes, listAgentTypes } from "../project/AgentTypes.ts"
 import { rewrittenSince } from "../workflows/builtin/Revisions.ts"
 import type { Origin } from "../workflows/Locate.ts"
@@ -60,7 +61,7 @@ export interface Preparation {
   readonly onEvent: ((event: RunEvent) => void) | undefined
   readonly onText: Attempt.Options["onText"]
   /** What it shares with the other runs of its layer, and the layer's own limit on agents. */
-  readonly shared: { readonly limits: SharedLimits; readonly concurrency: number | undefined }
+  readonly shared: { readonly limits: SharedLimits; readonly git: GitIn; readonly concurrency: number | undefined }
   /** Only for a resume. */
   readonly again?: Pick<Attempt.Options, "keepCache" | "keepsFailures" | "forkOf" | "accept"> & {
     /** The name that the workflow must have, unless it is the run's own file. */
@@ -178,6 +179,7 @@ export const prepare: (input: Preparation) => Effect.Effect<Prepared, Rejected, 
         (yield* attemptLooks({
           run: id,
           store: input.store,
+          git: input.shared.git,
           policy,
           secrets,
           ownFiles: origin?._tag === "File" ? [origin.path, ...(loaded.imports ?? [])] : [],

@@ -14,6 +14,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
+import * as RcRef from "effect/RcRef"
 import type * as Scope from "effect/Scope"
 import { existsSync } from "node:fs"
 import type { BackendKind } from "../backends/kit/BackendKind.ts"
@@ -27,6 +28,7 @@ import { reject, type Rejected } from "../host/Rejected.ts"
 import { didYouMean } from "../host/Suggest.ts"
 import { Warnings } from "../host/Warnings.ts"
 import * as Store from "../journal/Store.ts"
+import { openGit } from "../looks/Programs.ts"
 import { locateWorkflow } from "../workflows/Locate.ts"
 import { stoppingBatches } from "./Batching.ts"
 import { type KeyedRun, startOnce } from "./KeyedRuns.ts"
@@ -148,6 +150,8 @@ const make = Effect.fnUntraced(function* (backends: ReadonlyArray<BackendKind>, 
   const opening = new Set<string>()
   const archive = Archive.make(store, project, place, opening)
   const limits = new SharedLimits()
+  // Its shells close with the last run, so that an idle layer does not keep the process alive.
+  const git = yield* RcRef.make({ acquire: openGit(place) })
 
   const find = (target: Target, { version }: StartOptions): Effect.Effect<Preparation["workflow"], Rejected> =>
     Predicate.isString(target)
@@ -180,7 +184,11 @@ const make = Effect.fnUntraced(function* (backends: ReadonlyArray<BackendKind>, 
     const given = givenTo(what.workflow, caller, what.place)
     // A run that an agent's tool starts would wait for ever for the place that the agent holds.
     const isNested = Option.isSome(Context.getOption(caller, Engine))
-    const shared = { limits: isNested || row.dry ? new SharedLimits() : limits, concurrency }
+    const shared = {
+      limits: isNested || row.dry ? new SharedLimits() : limits,
+      git: yield* RcRef.get(git),
+      concurrency,
+    }
     const opened = (): void => void (ephemeral || opening.delete(id))
     if (!ephemeral)
       yield* Effect.acquireRelease(

@@ -36,3 +36,14 @@ it.live("goes on after its shell is killed or a program is interrupted, and leav
     yield* Effect.promise(() => allEnded([last]))
   }),
 )
+
+it.live("serves many callers from a few shells, and a slow program does not hold up the rest", () =>
+  Effect.gen(function* () {
+    const launch = yield* launcher
+    const slow = yield* Effect.forkScoped(launch(["sleep", "600"]), { startImmediately: true })
+    const ids = yield* Effect.forEach(Array(100).keys(), () => launch(SHELL_ID), { concurrency: "unbounded" })
+    expect(ids.filter((id) => /^\d+\n$/.test(id))).toHaveLength(100)
+    expect(new Set(ids).size).toBeLessThan(8)
+    expect(slow.pollUnsafe()).toBeUndefined()
+  }),
+)

@@ -5,7 +5,6 @@ import { join } from "node:path"
 import { temporaryFolder, writeFile } from "../../../../test-support/Files.ts"
 import { initRepository } from "../../../../test-support/Repository.ts"
 import { standInRefs } from "../../src/git/repository/Refs.ts"
-import { Place } from "../../src/host/Place.ts"
 import { openGit } from "../../src/looks/Programs.ts"
 import { makeRefreshedIndex } from "../../src/looks/RefreshedIndex.ts"
 import { makeSurvey } from "../../src/looks/Survey.ts"
@@ -21,7 +20,7 @@ const surveyed = Effect.gen(function* () {
   const place = { folder, home: folder, env: { PATH: "/usr/bin:/bin:/usr/local/bin" } }
   const [real, commands] = [yield* openGit(place), []]
   const counted = (root, ...args) => (commands.push(args[0]), real(root, ...args))
-  const index = yield* Effect.provideService(makeRefreshedIndex, Place, place)
+  const index = yield* makeRefreshedIndex(real, folder)
   const { survey } = makeSurvey(place, counted, index, folder, () => false)
   const known = new Map()
   const changed = Effect.fnUntraced(function* (paths?: Array<string>) {

@@ -67,9 +67,11 @@ export const openScratch = Effect.fnUntraced(function* (
 export const withIndex = (repository: Repository, index: string): Effect.Effect<Repository, never, Scope.Scope> =>
   Effect.acquireRelease(Effect.succeed({ ...repository, index }), () => Effect.ignore(remove(index)))
 
-/** The same for any process, whether or not it owns a run. The index is in a folder that only the user can read. */
+/** A path for an index until the scope closes, in a folder that only the user can read. It needs no run. */
+export const privateIndex: GitEffect<string, Scope.Scope> = Effect.acquireRelease(
+  onDisk(() => mkdtemp(join(tmpdir(), "convoke-index-"))),
+  (folder) => Effect.ignore(remove(folder)),
+).pipe(Effect.map((folder) => join(folder, "index")))
+
 export const withOwnIndex = (repository: Repository): GitEffect<Repository, Scope.Scope> =>
-  Effect.acquireRelease(
-    onDisk(() => mkdtemp(join(tmpdir(), "convoke-index-"))),
-    (folder) => Effect.ignore(remove(folder)),
-  ).pipe(Effect.map((folder) => ({ ...repository, index: join(folder, "index") })))
+  Effect.map(privateIndex, (index) => ({ ...repository, index }))
