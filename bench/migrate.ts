@@ -150,14 +150,14 @@ const migration = async () => {
 
   const { calls } = JSON.parse((await project.convoke("show", "last", "--json").ended).stdout)
   const count = (label: RegExp) => calls.filter((call) => label.test(call.label)).length
-  const conversations = provider.requests.filter((request) => turnOf(request) === 1).length
+  const openings = provider.requests.filter((request) => turnOf(request) === 1).map(({ prompt }) => prompt)
   const row = table(`\`migrate\`, ${FILES} of ${REPOSITORY_FILES} files`, "")
   row("Good edits landed", `${landed.length} of ${FILES - 1}`)
   row("Conflicts that went to an agent", count(/^resolve /))
   row("Runs of `verify` to find the bad edit", count(/^verify: /))
   row(
     "Agents; reused after the kill; started twice",
-    `${agents.total}; ${agents.cached}; ${conversations - agents.total}`,
+    `${agents.total}; ${agents.cached}; ${openings.length - new Set(openings).size}`,
   )
   row("Worktrees at the kill", inUse)
   row("Time before the kill, and after", `${(killed.ms / 1000).toFixed(0)} s, ${(second.ms / 1000).toFixed(0)} s`)

@@ -18,8 +18,11 @@ const wants = (part: string) => process.argv.length === 2 || process.argv.includ
 await using postgres = await startPostgres({ durable: true })
 const stub = await startStub()
 const calls = () => stub.report().calls
-const reached = async (count: number) => {
-  while (calls().length < count) await sleep(100)
+const reached = async (count: number, { child }) => {
+  while (calls().length < count) {
+    insist(child.exitCode === null, `the run ended after ${calls().length} of ${count} requests`)
+    await sleep(100)
+  }
 }
 
 /** An owner with this script and so many workers. With `files`, its folder is a repository of that size. */
@@ -111,11 +114,11 @@ if (wants("kills")) {
   await using it = await cluster(fanOut(COUNT), 4, 200)
   const first = it.start()
   for (const [victim, at] of [300, 700].entries()) {
-    await reached(at)
+    await reached(at, first)
     it.workers[victim].child.kill("SIGKILL")
     await it.addWorker()
   }
-  await reached(1500)
+  await reached(1500, first)
   first.child.kill("SIGKILL")
   await first.ended
   await sleep(3000)
@@ -137,12 +140,12 @@ if (wants("takeovers")) {
   // Each turn but the last adds a line to the agent's own file, so a write that is lost or made twice shows.
   const lines = Array.from({ length: TURNS - 1 }, (_, line) => `${line}`)
   const promptOf = (n: number) =>
-    `${lines.map((line) => `<<tool Bash {"command":"echo ${line} >> log-${n}"}>>`).join("")} <<delay 500>> <<say ${n}>>`
+    `${lines.map((line) => `<<tool Bash {"command":"echo ${line} | tee -a log-${n}"}>>`).join("")} <<delay 500>> <<say ${n}>>`
   const prompts = JSON.stringify(Array.from({ length: AGENTS }, (_, n) => promptOf(n)))
   await using it = await cluster(`return pipeline(${prompts}, (prompt) => agent(prompt))`, 1, 200)
   const running = it.start()
   for (let kill = 1; kill <= KILLS; kill++) {
-    await reached((kill * AGENTS * TURNS) / (KILLS + 1))
+    await reached((kill * AGENTS * TURNS) / (KILLS + 1), running)
     it.workers.at(-1).child.kill("SIGKILL")
     await it.addWorker()
   }
