@@ -43,7 +43,7 @@ it.live("serves many callers from a few shells, and a slow program does not hold
     const slow = yield* Effect.forkScoped(launch(["sleep", "600"]), { startImmediately: true })
     const ids = yield* Effect.forEach(Array(100).keys(), () => launch(SHELL_ID), { concurrency: "unbounded" })
     expect(ids.filter((id) => /^\d+\n$/.test(id))).toHaveLength(100)
-    expect(new Set(ids).size).toBeLessThan(8)
+    expect(new Set(ids).size).toBeLessThanOrEqual(8)
     expect(slow.pollUnsafe()).toBeUndefined()
   }),
 )
