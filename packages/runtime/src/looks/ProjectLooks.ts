@@ -13,6 +13,7 @@ import {
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import type * as Scope from "effect/Scope"
 import { resolve } from "node:path"
 import { once, statOf, tried } from "../host/Files.ts"
 import { projectRoot, stateFolder, workFolder } from "../host/Folders.ts"
@@ -27,14 +28,13 @@ import { compare } from "./CompareLooks.ts"
 import { FILE_CLOCK_LAG_MS } from "./IgnoredChanges.ts"
 import { lastChangeAt, type LineRange, printOfRead } from "./Prints.ts"
 import type { GitIn } from "./Programs.ts"
-import type { RefreshedIndex } from "./RefreshedIndex.ts"
+import { makeRefreshedIndex } from "./RefreshedIndex.ts"
 import { namesOf, searchOf, type LookSite, stored, takeNames, takeSearch } from "./Searches.ts"
 import { type Coverage, makeSurvey } from "./Survey.ts"
 
 export interface LooksOptions extends Pick<Looks, "run" | "given" | "offers"> {
   readonly place: Place
   readonly git: GitIn
-  readonly refreshedIndex: RefreshedIndex
   readonly policy: Policy
   /** The absolute paths of the workflow's own files. */
   readonly ownFiles: ReadonlyArray<string>
@@ -118,16 +118,15 @@ const take = (site: LookSite, look: Look): Effect.Effect<Look> =>
     return { names: takeNames, search: takeSearch, command: takeCommand }[look.kind](site, look)
   }).pipe(Effect.catchDefect(() => Effect.succeed({ ...look, print: null, parts: undefined })))
 
-export const projectLooks = ({
+export const projectLooks = Effect.fnUntraced(function* ({
   place,
   git,
-  refreshedIndex,
   policy,
   ownFiles,
   merged,
   surveysOf,
   ...rest
-}: LooksOptions): Looks => {
+}: LooksOptions): Effect.fn.Return<Looks, never, Scope.Scope> {
   const siteAt = once((given: string): LookSite => {
     const folder = realPath(given)
     return { asker: { policy, place, folder, readOnly: false }, root: projectRoot({ folder }) }
@@ -139,6 +138,7 @@ export const projectLooks = ({
   const [own, state] = [new Set(inProject(ownFiles)), inProject([stateFolder(place), workFolder(place)])]
   const isOwn = (path: string): boolean => own.has(path) || SAVED_WORKFLOW.test(path)
   const isLeftOut = (path: string): boolean => RESULT.test(path) || state.some((it) => `${path}/`.startsWith(`${it}/`))
+  const refreshedIndex = yield* makeRefreshedIndex(git, root)
   const { survey, coverage, sinceRun } = makeSurvey(place, git, refreshedIndex, root, isLeftOut)
 
   /** When the last survey began: of each file that has had one of its own, and of all. */
@@ -190,4 +190,4 @@ export const projectLooks = ({
       return found && comparer(found.coverage, found.changes)
     }),
   }
-}
+})

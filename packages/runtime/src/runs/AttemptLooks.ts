@@ -8,14 +8,12 @@ import { systemPrompt } from "../backends/kit/SystemPrompt.ts"
 import { Config } from "../config/Config.ts"
 import { projectRoot } from "../host/Folders.ts"
 import type { Masking } from "../host/Masking.ts"
-import { realPath } from "../host/Paths.ts"
 import { Place } from "../host/Place.ts"
 import type { Store } from "../journal/Store.ts"
 import { keepingFiles } from "../looks/KeptFiles.ts"
 import { digest, printOfRead } from "../looks/Prints.ts"
 import { type GitIn, itemsOf, ripgrep } from "../looks/Programs.ts"
 import { projectLooks } from "../looks/ProjectLooks.ts"
-import { makeRefreshedIndex } from "../looks/RefreshedIndex.ts"
 import type { Policy } from "../permissions/rules/Policy.ts"
 import { readProject } from "../project/Project.ts"
 import * as Specs from "../tools/Specs.ts"
@@ -110,11 +108,10 @@ export const attemptLooks = Effect.fnUntraced(function* (
   const { run, store, git, policy, secrets, ownFiles, earlier } = request
   const [place, config] = [yield* Place, yield* Config]
   const given = Effect.map(givenToAgents(place, config, policy), (text) => digest(secrets.disguise(text)))
-  const looks = projectLooks({
+  const looks = yield* projectLooks({
     run,
     place,
     git,
-    refreshedIndex: yield* makeRefreshedIndex(git, projectRoot({ folder: realPath(place.folder) })),
     policy,
     ownFiles,
     given: Effect.uninterruptible(yield* Effect.cached(given)),

@@ -3,7 +3,7 @@ import type { Edits, Survey, WorkspaceError } from "@convoke/core/engine"
 import * as Effect from "effect/Effect"
 import { makeDraft } from "../repository/Draft.ts"
 import { git, type Repository } from "../repository/Git.ts"
-import { asLines, changesBetween, changesOf, commitTree, isGarbled, revisionOf } from "../repository/Objects.ts"
+import { changesBetween, changesOf, commitTree, isGarbled, presentAmong, revisionOf } from "../repository/Objects.ts"
 
 /** Gives the edits themselves if none of them have landed. */
 const remainderOf = Effect.fnUntraced(function* (
@@ -28,9 +28,7 @@ const LOST =
 
 /** A journal can outlive the repository that had its edits. To git, a commit that it lacks has changed nothing. */
 const lostAmong = Effect.fnUntraced(function* (repository: Repository, edits: ReadonlyArray<Edits>) {
-  const ids = new Set(edits.flatMap(({ commit, base }) => [commit, base]))
-  const check = ["cat-file", "--batch-check=%(objectname)", "--buffer"]
-  const found = new Set(ids.size === 0 ? [] : (yield* git(repository, check, asLines(ids))).split("\n"))
+  const found = yield* presentAmong(repository, new Set(edits.flatMap(({ commit, base }) => [commit, base])))
   return new Set(edits.filter(({ commit, base }) => !found.has(commit) || !found.has(base)))
 })
 

@@ -71,12 +71,20 @@ export const changesBetween = (
 ): GitEffect<ReadonlyArray<TreeChange>> =>
   Effect.map(git(repository, [...DIFF, from, to]), (raw) => Array.from(raw.matchAll(RAW), changeOf))
 
+/** Those of these objects that the repository has. */
+export const presentAmong = (repository: Repository, ids: ReadonlySet<string>): GitEffect<Set<string>> => {
+  if (ids.size === 0) return Effect.succeed(new Set())
+  const answers = git(repository, ["cat-file", "--batch-check=%(objectname)", "--buffer"], asLines(ids))
+  return Effect.map(answers, (text) => new Set(text.split("\n")).intersection(ids))
+}
+
 /** What each commit changed, from one process. */
 export const changesOf = (
   repository: Repository,
   commits: ReadonlyArray<string>,
-): GitEffect<(commit: string) => ReadonlyArray<TreeChange>> =>
-  Effect.map(git(repository, [...DIFF, "--stdin"], asLines(commits)), (raw) => {
+): GitEffect<(commit: string) => ReadonlyArray<TreeChange>> => {
+  if (commits.length === 0) return Effect.succeed(() => [])
+  return Effect.map(git(repository, [...DIFF, "--stdin"], asLines(commits)), (raw) => {
     const found = new Map<string, Array<TreeChange>>()
     let current: Array<TreeChange> = []
     for (const match of raw.matchAll(RAW)) {
@@ -85,6 +93,7 @@ export const changesOf = (
     }
     return (commit) => found.get(commit) ?? []
   })
+}
 
 /** The message of each commit, and when it was made, from one process. */
 export const messagesOf = (

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import { git, type Repository } from "../repository/Git.ts"
 import { changesBetween, changesOf, reversed, type TreeChange, treeWith } from "../repository/Objects.ts"
 import { overlay } from "../repository/Snapshot.ts"
+import { statsIn } from "./Patch.ts"
 import { without } from "./TakeBack.ts"
 
 const pathsOf = (changes: ReadonlyArray<TreeChange>): Set<string> => new Set(changes.map(({ path }) => path))
@@ -16,9 +17,7 @@ const distances = Effect.fnUntraced(function* (
 ) {
   const other = yield* treeWith(repository, tree, changes)
   const raw = yield* git(repository, ["diff-tree", "-r", "-z", "--no-renames", "--numstat", tree, other])
-  // oxlint-disable-next-line no-control-regex
-  const rows = raw.matchAll(/([\d-]+)\t([\d-]+)\t([^\0]+)\0/g)
-  const counts = new Map(rows.map(([, added, removed, path]) => [path, Number(added) + Number(removed) || 1]))
+  const counts = new Map(statsIn(raw).map(({ path, added, removed }) => [path, (added ?? 0) + (removed ?? 0) || 1]))
   return (path: string): number => counts.get(path) ?? 0
 })
 
@@ -42,10 +41,11 @@ const deletedSince = Effect.fnUntraced(function* (repository: Repository, commit
 /** The landing's changes that have `arrived`, and the files that are `lacking` theirs. It needs a private `index`. */
 export const arrivalOf = Effect.fnUntraced(function* (repository: Repository, head: Revision, landing: string) {
   const changes = (yield* changesOf(repository, [landing]))(landing)
-  const now = yield* overlay(repository, head.tree, [...pathsOf(changes)])
+  const paths = pathsOf(changes)
+  const now = yield* overlay(repository, head.tree, [...paths])
   const shared = yield* git(repository, ["merge-base", head.commit, landing])
   const changed = pathsOf(yield* changesBetween(repository, shared, now))
-  if (changed.isDisjointFrom(pathsOf(changes))) return { arrived: [], lacking: pathsOf(changes) }
+  if (changed.isDisjointFrom(paths)) return { arrived: [], lacking: paths }
 
   // To land again changes only the files that lack something.
   const again = yield* without(repository, head.commit, now, changes.map(reversed))
@@ -55,7 +55,7 @@ export const arrivalOf = Effect.fnUntraced(function* (repository: Repository, he
   const absent = differing
     .difference(pathsOf(unclear))
     .union(new Set(yield* nearerToBefore(repository, now, unclear)))
-    .intersection(pathsOf(changes))
+    .intersection(paths)
   // A file that a commit has deleted is not missed.
   const lacking = absent.size === 0 ? absent : absent.difference(yield* deletedSince(repository, shared))
   return { arrived: changes.filter(({ path }) => changed.has(path) && !absent.has(path)), lacking }

@@ -27,6 +27,15 @@ const NUMSTAT = /([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g
 
 const countOf = (text: string | undefined): number | null => (text === "-" ? null : Number(text))
 
+/** Reads the output of `--numstat -z`. */
+export const statsIn = (raw: string): Array<FileStat> =>
+  Array.from(raw.matchAll(NUMSTAT), ([, added, removed, from, path = ""]) => ({
+    path,
+    from,
+    added: countOf(added),
+    removed: countOf(removed),
+  }))
+
 /** The repository's `index` must be a private one, in a scratch folder. */
 export const patchOf = Effect.fnUntraced(function* (
   repository: Repository,
@@ -46,8 +55,7 @@ export const patchOf = Effect.fnUntraced(function* (
     const [counts] = yield* Effect.all([git(repository, [...DIFF, "--numstat", "-z", ...trees]), write("--patch")], {
       concurrency: 2,
     })
-    for (const [, added, removed, from, path = ""] of counts.matchAll(NUMSTAT))
-      files.push({ path, from, added: countOf(added), removed: countOf(removed) })
+    for (const stat of statsIn(counts)) files.push(stat)
     // Given its whole id, `git apply` takes a binary file from the repository.
     if (files.some(({ added }) => added === null)) yield* write("--patch", "--full-index")
     parts.push(yield* onDisk(() => readFileSync(output)))

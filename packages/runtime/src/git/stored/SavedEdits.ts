@@ -11,7 +11,7 @@ import { tried } from "../../host/Files.ts"
 import { stateFolder } from "../../host/Folders.ts"
 import type { Place } from "../../host/Place.ts"
 import { git, type GitEffect, onDisk, type Repository } from "../repository/Git.ts"
-import { asLines, changesOf, type TreeEntry } from "../repository/Objects.ts"
+import { asLines, changesOf, presentAmong, type TreeEntry } from "../repository/Objects.ts"
 
 /** What each of a run's refs points to, by its full name. */
 export type RunRefs = ReadonlyMap<string, string>
@@ -81,16 +81,14 @@ const objectsOf = Effect.fnUntraced(function* (
   const [skeleton, changes, packed] = yield* Effect.all(
     [
       git(repository, args, asLines([...new Set(added.values()), "^HEAD"])),
-      edits.length === 0 ? Effect.succeed(() => []) : changesOf(repository, edits),
+      changesOf(repository, edits),
       onDisk(() => packedIn(folder)),
     ],
     { concurrency: 3 },
   )
   const changed = edits.flatMap(changes).flatMap(({ before, after }) => [before, after])
-  const blobs = blobsIn([...written, ...changed]).difference(packed)
-  const check = ["cat-file", "--batch-check=%(objectname)", "--buffer"]
-  const found = blobs.size === 0 ? "" : yield* git(repository, check, asLines(blobs))
-  return `${skeleton}\n${found}`.split("\n").filter((line) => /^\w+$/.test(line) && !packed.has(line))
+  const blobs = yield* presentAmong(repository, blobsIn([...written, ...changed]).difference(packed))
+  return [...skeleton.split("\n").filter((line) => /^\w+$/.test(line) && !packed.has(line)), ...blobs]
 })
 
 /** Saves the run's refs as they are now. Each time adds a pack of what is new. */
